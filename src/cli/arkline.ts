@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import { VERSION } from '../base/version.js';
+import { createProgram, runProgram } from './program.js';
+
+const program = createProgram('arkline')
+  .description('An artifact store and a SQL stream-processing fleet in one program.')
+  .version(VERSION);
+
+await runProgram(program);

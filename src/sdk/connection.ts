@@ -68,8 +68,7 @@ function markReadErrors(source: ByteSource): ByteSource {
       throw new ArkvoryClientError('source_unreadable', message, { cause });
     }
   };
-  // A slice is the same bytes and still a Blob, which a browser sends without reading it in.
-  return Object.assign(source instanceof Blob ? source.slice() : { size: source.size }, { stream });
+  return { size: source.size, stream, blob: source instanceof Blob ? source : source.blob };
 }
 
 /** Calls declared operations on one server. The friendly methods are built on it. */

@@ -22,6 +22,7 @@ function isTransient(error: unknown): error is ArkvoryHttpError | ArkvoryNetwork
 }
 
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
   return new Promise((resolve) => {
     const wake = (): void => {
       clearTimeout(timer);

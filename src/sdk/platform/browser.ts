@@ -18,9 +18,9 @@ async function* chunksOf(stream: Response['body']): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** Browsers stream a request body only from a `Blob`. */
 async function toBody(source: ByteSource | undefined): Promise<Blob | Uint8Array | undefined> {
-  if (source === undefined || source instanceof Uint8Array || source instanceof Blob) return source;
+  if (source === undefined || source instanceof Uint8Array) return source;
+  if (source.blob) return source.blob;
   const chunks: Uint8Array[] = [];
   for await (const chunk of source.stream()) chunks.push(chunk);
   return new Blob(chunks);

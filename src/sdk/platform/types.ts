@@ -4,6 +4,8 @@
 export interface RereadableBytes {
   readonly size: number;
   stream(): AsyncIterable<Uint8Array>;
+  /** The same bytes, if a `Blob` has them. A browser sends one without reading it into memory. */
+  readonly blob?: Blob;
 }
 
 export type ByteSource = Uint8Array | RereadableBytes;

@@ -1,9 +1,12 @@
 #!/usr/bin/env node
 import { VERSION } from '../base/version.js';
 import { createProgram, runProgram } from './program.js';
+import { addServeCommands } from './serve/commands.js';
 
 const program = createProgram('arkline')
   .description('An artifact store and a SQL stream-processing fleet in one program.')
   .version(VERSION);
+
+addServeCommands(program);
 
 await runProgram(program);

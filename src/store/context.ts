@@ -1,0 +1,20 @@
+import type { Logger } from '../base/log.js';
+import type { Metrics } from '../base/metrics.js';
+import type { Blobs } from './blobs/blobs.js';
+import type { StoreDatabase } from './database.js';
+import type { Authenticator } from './identity/authenticator.js';
+import type { Layout } from './layout.js';
+import type { StoreSettings } from './settings.js';
+
+/** The long-lived parts of a running store. A function picks the ones that it needs. */
+export interface StoreContext {
+  readonly settings: StoreSettings;
+  readonly layout: Layout;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly database: StoreDatabase;
+  readonly blobs: Blobs;
+  readonly authenticator: Authenticator;
+  /** Aborts when the store begins to shut down. */
+  readonly stopping: AbortSignal;
+}

@@ -1,0 +1,30 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import { FAILURES } from '../contracts/store/errors.js';
+import type { ErrorDetail, Failure } from '../contracts/store/errors.js';
+
+interface Extras {
+  details?: ErrorDetail[];
+  retryAfterSeconds?: number;
+  headers?: OutgoingHttpHeaders;
+}
+
+/** A refusal in the store's own terms. Each protocol renders it in its own way. */
+export class StoreError extends Error {
+  override readonly name = 'StoreError';
+
+  constructor(
+    readonly failure: Failure,
+    readonly extras: Extras = {},
+  ) {
+    super(FAILURES[failure][2]);
+  }
+}
+
+export function invalidField(field: string, problem: ErrorDetail['problem']): StoreError {
+  return new StoreError('validation', { details: [{ field, problem }] });
+}
+
+export function found<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new StoreError('not_found');
+  return value;
+}

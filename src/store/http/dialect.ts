@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import type { Dialect } from '../../base/http/api.js';
+import type { StoreOperation } from '../../contracts/store/declare.js';
+import { MAX_JSON_BYTES } from '../../contracts/store/values.js';
+import type { StoreContext } from '../context.js';
+import { StoreError } from '../errors.js';
+import { authorize } from '../identity/authorizer.js';
+import type { Caller } from '../identity/caller.js';
+import { renderEnvelope, toStoreError } from './envelope.js';
+import { observeRequests } from './observe.js';
+
+const BEARER = /^Bearer +(.{32,512})$/i;
+
+function bearerSecret({ headers: { authorization } }: IncomingMessage): string {
+  if (!authorization) throw new StoreError('credential_missing');
+  const secret = BEARER.exec(authorization)?.[1];
+  if (!secret) throw new StoreError('credential_invalid');
+  return secret;
+}
+
+/** Probes answer whatever the load, so that a balancer learns the truth. */
+function isProbe(operation: StoreOperation | undefined): boolean {
+  return operation?.path.startsWith('/health/') ?? false;
+}
+
+/** How `/api/v1` and `/health` speak. */
+export function createDialect(context: StoreContext): Dialect<StoreOperation, Caller | undefined> {
+  const { settings, log, authenticator, stopping } = context;
+  const observer = observeRequests(context);
+  return {
+    maxJsonBytes: MAX_JSON_BYTES,
+    bodyIdleMs: settings.uploadIdleMs,
+
+    begin(exchange) {
+      observer.begin();
+      const headers = exchange.responseHeaders;
+      exchange.requestId = randomUUID();
+      headers['x-request-id'] = exchange.requestId;
+      headers['cache-control'] = 'private, no-store';
+      headers['x-content-type-options'] = 'nosniff';
+      if (stopping.aborted && !isProbe(exchange.operation)) throw new StoreError('busy');
+    },
+
+    async authenticate({ incoming }, { access }) {
+      if (access.kind === 'public') return undefined;
+      return await authenticator.authenticate(bearerSecret(incoming));
+    },
+
+    authorize(caller, { access }, params) {
+      if (caller) authorize(caller, access, params);
+    },
+
+    renderError(error, { requestId }) {
+      const refusal = toStoreError(error);
+      if (refusal.failure === 'internal' || refusal.failure === 'storage_full') {
+        log.error({ err: error, requestId }, 'request failed');
+      }
+      return renderEnvelope(refusal, requestId);
+    },
+
+    finish: (exchange) => observer.finish(exchange),
+  };
+}

@@ -1,0 +1,29 @@
+import { hash } from 'node:crypto';
+import { invalidField } from '../errors.js';
+
+/** Ask the database for `limit + 1` rows: the extra one says that another page follows. */
+export function pageOf<Item, Cursor>(
+  rows: Item[],
+  limit: number,
+  cursorOf: (last: Item) => Cursor,
+): { items: Item[]; next: Cursor | null } {
+  const items = rows.slice(0, limit);
+  return { items, next: rows.length > limit ? cursorOf(items.at(-1)!) : null };
+}
+
+const TAG_LENGTH = 12;
+
+function tagOf(scope: unknown[], position: string): string {
+  return hash('sha256', JSON.stringify([scope, position]), 'base64url').slice(0, TAG_LENGTH);
+}
+
+/** An opaque cursor that is good only for the list and filters named by `scope`. */
+export function encodeCursor(scope: unknown[], position: string): string {
+  return tagOf(scope, position) + Buffer.from(position).toString('base64url');
+}
+
+export function decodeCursor(scope: unknown[], cursor: string): string {
+  const position = Buffer.from(cursor.slice(TAG_LENGTH), 'base64url').toString();
+  if (encodeCursor(scope, position) !== cursor) throw invalidField('after', 'invalid');
+  return position;
+}

@@ -1,0 +1,27 @@
+import { artifactRoutes } from './catalog/artifact-routes.js';
+import { assetRoutes } from './catalog/asset-routes.js';
+import type { StoreContext } from './context.js';
+import { healthRoutes } from './health/routes.js';
+import type { StoreRoute } from './http/handle.js';
+import { sessionRoutes } from './identity/session-routes.js';
+import { downloadRoutes } from './transfers/download-routes.js';
+import { rawRoutes } from './transfers/raw-routes.js';
+import { uploadRoutes } from './transfers/upload-routes.js';
+
+const FEATURES = [
+  healthRoutes,
+
+  sessionRoutes,
+
+  uploadRoutes,
+  downloadRoutes,
+  rawRoutes,
+
+  artifactRoutes,
+  assetRoutes,
+];
+
+/** A declared operation is served only if one of these handles it. */
+export function storeRoutes(context: StoreContext): StoreRoute[] {
+  return FEATURES.flatMap((routesOf) => routesOf(context));
+}

@@ -1,0 +1,19 @@
+import type { Migration } from '../base/database/migrate.js';
+import { createBlobTables } from './blobs/schema.js';
+import type { BlobTables } from './blobs/schema.js';
+import { createCatalogTables } from './catalog/schema.js';
+import type { CatalogTables } from './catalog/schema.js';
+import { createIdentityTables } from './identity/schema.js';
+import type { IdentityTables } from './identity/schema.js';
+import { createTransferTables } from './transfers/schema.js';
+import type { TransferTables } from './transfers/schema.js';
+
+export interface Tables extends IdentityTables, BlobTables, CatalogTables, TransferTables {}
+
+/** In the order that they apply: a table comes after those that it refers to. */
+export const MIGRATIONS: readonly Migration[] = [
+  createIdentityTables,
+  createBlobTables,
+  createCatalogTables,
+  createTransferTables,
+];

@@ -1,0 +1,70 @@
+import { Database } from '../base/database/database.js';
+import { migrate } from '../base/database/migrate.js';
+import { openSqlite } from '../base/database/sqlite.js';
+import type { HttpServer } from '../base/http/server.js';
+import type { Logger } from '../base/log.js';
+import { Metrics } from '../base/metrics.js';
+import { Blobs } from './blobs/blobs.js';
+import { LocalSegments } from './blobs/local-segments.js';
+import type { StoreContext } from './context.js';
+import { createDialect } from './http/dialect.js';
+import { Authenticator } from './identity/authenticator.js';
+import { loadFileKeys } from './identity/file-keys.js';
+import { installOnFirstStart } from './identity/first-start.js';
+import { sessionSource } from './identity/sessions.js';
+import type { Layout } from './layout.js';
+import { storeRoutes } from './routes.js';
+import { MIGRATIONS } from './schema.js';
+import type { Tables } from './schema.js';
+import type { StoreSettings } from './settings.js';
+
+export interface Store {
+  /** Whether this start created the first credentials. */
+  readonly firstStart: boolean;
+  mountOn(server: HttpServer): void;
+  /** Refuses new requests from now on. */
+  drain(): void;
+  /** Call it once the server has closed. */
+  close(): Promise<void>;
+}
+
+export async function openStore(
+  layout: Layout,
+  settings: StoreSettings,
+  log: Logger,
+): Promise<Store> {
+  await layout.prepare();
+  const database = new Database<Tables>(await openSqlite(layout.database));
+  try {
+    await migrate(database, MIGRATIONS);
+    const firstStart = await installOnFirstStart(database, layout);
+    const blobs = new Blobs(database, new LocalSegments(layout));
+    await blobs.recover();
+    const authenticator = new Authenticator(database, [
+      await loadFileKeys(layout.keys, settings.keysFile),
+      sessionSource,
+    ]);
+
+    const stopping = new AbortController();
+    const context: StoreContext = {
+      settings,
+      layout,
+      log,
+      metrics: new Metrics('arkvory_'),
+      database,
+      blobs,
+      authenticator,
+      stopping: stopping.signal,
+    };
+    const api = { dialect: createDialect(context), routes: storeRoutes(context) };
+    return {
+      firstStart,
+      mountOn: (server) => server.mount('', api),
+      drain: () => stopping.abort(),
+      close: () => database.close(),
+    };
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import { Answer } from '../../base/http/api.js';
+import type { Exchange } from '../../base/http/api.js';
+import type { ByteStream } from '../../contracts/operation.js';
+import type { DownloadHeaders } from '../../contracts/store/downloads.js';
+import type { ArtifactFile } from '../catalog/artifacts.js';
+import type { StoreContext } from '../context.js';
+import { StoreError } from '../errors.js';
+import { selectBytes } from './ranges.js';
+
+interface DownloadCall {
+  headers: DownloadHeaders;
+  exchange: Exchange;
+}
+
+/** RFC 8187 allows fewer bare characters than a URL does. */
+function encodeFileName(name: string): string {
+  const escape = (character: string): string =>
+    `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
+  return encodeURIComponent(name).replace(/['()*]/g, escape);
+}
+
+/** Every route that answers with an artifact's bytes ends here. */
+export async function serveArtifact(
+  { blobs }: StoreContext,
+  call: DownloadCall,
+  artifact: ArtifactFile,
+): Promise<Answer<ByteStream>> {
+  const { size } = artifact;
+  const etag = `"sha256:${artifact.sha256}"`;
+  const headers: OutgoingHttpHeaders = {
+    etag,
+    'accept-ranges': 'bytes',
+    'x-arkvory-artifact-id': artifact.id,
+  };
+  const selection = selectBytes(call.exchange.incoming.method!, call.headers, { etag, size });
+  if (selection.kind === 'not-modified') return new Answer<ByteStream>(304, undefined, headers);
+  if (selection.kind === 'unsatisfiable') {
+    headers['content-range'] = `bytes */${size}`;
+    throw new StoreError('range_not_satisfiable', { headers });
+  }
+
+  const partial = selection.kind === 'range';
+  const { start, end } = partial ? selection : { start: 0, end: size };
+  if (partial) headers['content-range'] = `bytes ${start}-${end - 1}/${size}`;
+  headers['content-type'] = 'application/octet-stream';
+  headers['content-disposition'] = `attachment; filename*=UTF-8''${encodeFileName(artifact.name)}`;
+  headers['content-length'] = end - start;
+  return new Answer(partial ? 206 : 200, await blobs.read(artifact, start, end), headers);
+}

@@ -80,6 +80,19 @@ test('a lost transaction fails every write of its group, and the next group work
   expect(await ids()).toEqual(['c']);
 });
 
+test('a remembered lookup never outlives a commit', async () => {
+  const { database } = await open();
+  const select = new Prepared((db, { id }) =>
+    db.selectFrom('notes').selectAll().where('id', '=', id),
+  );
+  const lookUp = (id: string) => database.read.lookUp(select, { id });
+  await database.write((tx) => tx.defer(insert, { id: 'a' }));
+  expect(await lookUp('a')).toBe(await lookUp('a'));
+  expect([await lookUp('a'), await lookUp('b')]).toEqual([{ id: 'a' }, undefined]);
+  await database.write((tx) => tx.defer(remove, { id: 'a' }));
+  expect(await lookUp('a')).toBeUndefined();
+});
+
 test('a transaction cannot be used after its write', async () => {
   const { database } = await open();
   const { tx } = await database.write((tx) => ({ tx }));

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Backend } from './backend.js';
-import { Session } from './session.js';
+import { Reader } from './reader.js';
 import { Group, Transaction, Write } from './transaction.js';
 
 /** Bounds how long the first write of a group waits for the last. */
@@ -20,13 +20,13 @@ interface Job<Tables> {
  * `integer` 0 or 1, and documents as JSON `text`.
  */
 export class Database<Tables> {
-  readonly read: Session<Tables>;
+  readonly read: Reader<Tables>;
   readonly #waiting: Job<Tables>[] = [];
   #draining: Promise<void> | undefined;
   #closed = false;
 
   constructor(readonly backend: Backend) {
-    this.read = new Session(backend, (statement) => backend.read(statement));
+    this.read = new Reader(backend);
   }
 
   /**
@@ -64,6 +64,8 @@ export class Database<Tables> {
     } catch (error) {
       for (const job of jobs) job.reject(error);
       return;
+    } finally {
+      this.read.forget();
     }
     // Refusals wait for the commit too: they may rest on what a neighbour wrote.
     for (const [index, { job, write, settle }] of outcomes.entries()) {

@@ -25,12 +25,15 @@ function dialectOver({ dialect }: Backend, execute: Execute): Dialect {
   return { ...dialect, createDriver: () => driver };
 }
 
+let preparedCount = 0;
+
 class Placeholder {
   constructor(readonly name: string) {}
 }
 
 /** A query that is built and compiled once, for paths where doing so each time would show. */
 export class Prepared<Tables, Params, Row> {
+  readonly id = preparedCount++;
   readonly #compiled = new WeakMap<Backend['dialect'], CompiledQuery<Row>>();
 
   /** `build` gets placeholders: it may pass each on as a value, but not inspect or spread them. */
@@ -70,5 +73,16 @@ export class Session<Tables> extends Kysely<Tables> {
     params: Params,
   ): Promise<Row | undefined> {
     return (await this.#execute(query.bind(this, params))).rows[0] as Row | undefined;
+  }
+
+  /**
+   * As `first`, for a small row that is read far more often than anything is written. The
+   * parameters must be text or numbers, and the row must not be changed: it may be shared.
+   */
+  lookUp<Params, Row>(
+    query: Prepared<Tables, Params, Row>,
+    params: Params,
+  ): Promise<Row | undefined> {
+    return this.first(query, params);
   }
 }

@@ -10,6 +10,8 @@ export class SqliteConnection {
 
   constructor(file: string, options?: Sqlite.Options) {
     this.handle = new Sqlite(file, options);
+    // 4 MiB holds the upper levels of the indexes, and the system caches the rest anyway.
+    this.handle.pragma('cache_size = -4096');
   }
 
   run({ sql, parameters }: Statement): QueryResult<unknown> {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { HttpServer } from '../../base/http/server.js';
 import type { Logger } from '../../base/log.js';
 import type { Layout } from '../../store/layout.js';
@@ -21,6 +22,8 @@ export async function serve(
   settings: StoreSettings,
   log: Logger,
 ): Promise<Serving> {
+  // Under load V8 would let the heap grow to five times what is live in it.
+  setFlagsFromString('--heap-growing-percent=30');
   const store = await openStore(layout, settings, log);
   const server = new HttpServer();
   let baseUrl: string;

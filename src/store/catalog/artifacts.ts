@@ -18,7 +18,7 @@ const selectArtifact = prepare((db, { repository, id }: { repository: string; id
 );
 
 export async function getArtifact(db: Db, repository: string, id: string): Promise<ArtifactRow> {
-  return found(await db.first(selectArtifact, { repository, id }));
+  return found(await db.lookUp(selectArtifact, { repository, id }));
 }
 
 export function toArtifact(row: ArtifactRow): Artifact {

@@ -29,7 +29,7 @@ export function findAssetFile(
   repository: string,
   path: string,
 ): Promise<AssetFile | undefined> {
-  return db.first(selectAssetFile, { repository, path });
+  return db.lookUp(selectAssetFile, { repository, path });
 }
 
 /** The least text that sorts after everything starting with `prefix`, if there is one. */

@@ -8,6 +8,11 @@ export const STORE_SETTINGS = {
   keysFile: text('ARKVORY_KEYS_FILE', undefined),
   host: text('ARKVORY_HOST', '127.0.0.1'),
   port: integer('ARKVORY_PORT', 8080, 0, 65_535),
+  /** Any value but `true` leaves it off. */
+  allowRegistration: {
+    ...flag('ARKVORY_ALLOW_REGISTRATION', false),
+    parse: (value: string) => value === 'true',
+  },
 
   maxObjectBytes: integer('ARKVORY_MAX_OBJECT_BYTES', MAX_OBJECT_BYTES, 1, MAX_OBJECT_BYTES),
   reserveBytes: integer('ARKVORY_STORAGE_RESERVE_BYTES', 2 ** 30, 0, Number.MAX_SAFE_INTEGER),

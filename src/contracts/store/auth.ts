@@ -12,6 +12,7 @@ const TypedName = Text(1, 64);
 const TypedPassword = Type.String({ minLength: 1, maxLength: 128 });
 
 export const TokenScope = Enum(['read', 'read-write']);
+export type TokenScope = Static<typeof TokenScope>;
 
 export const User = Type.Object({
   id: Id,

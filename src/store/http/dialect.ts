@@ -47,8 +47,8 @@ export function createDialect(context: StoreContext): Dialect<StoreOperation, Ca
       return await authenticator.authenticate(bearerSecret(incoming));
     },
 
-    authorize(caller, { access }, params) {
-      if (caller) authorize(caller, access, params);
+    authorize(caller, operation, params) {
+      if (caller) authorize(caller, operation, params);
     },
 
     renderError(error, { requestId }) {

@@ -1,8 +1,12 @@
-import { ACTIONS_OF_GRANT } from '../../contracts/store/access.js';
-import type { CredentialKind, GrantLevel, RepositoryAction } from '../../contracts/store/access.js';
+import type { Binding, CredentialKind, DelegatedAction } from '../../contracts/store/access.js';
+import type { TokenScope } from '../../contracts/store/auth.js';
+import type { Rights } from './rights.js';
 
-/** The actions held, by repository. */
-export type Rights = ReadonlyMap<string, ReadonlySet<RepositoryAction>>;
+/** What a service key may do to another account. */
+export interface Mandate {
+  readonly actions: readonly DelegatedAction[];
+  readonly ceiling: readonly Binding[];
+}
 
 /** Who stands behind a credential. It is cached and shared between requests. */
 export interface Caller {
@@ -20,17 +24,12 @@ export interface Caller {
   readonly administrator: boolean;
   readonly serviceAdministrator: boolean;
   readonly rights: Rights;
-}
-
-export function rightsOfGrants(
-  grants: Iterable<{ repository: string; level: GrantLevel }>,
-): Rights {
-  const rights = new Map<string, Set<RepositoryAction>>();
-  for (const { repository, level } of grants) {
-    rights.set(
-      repository,
-      new Set([...(rights.get(repository) ?? []), ...ACTIONS_OF_GRANT[level]]),
-    );
-  }
-  return rights;
+  /** Of a personal token. */
+  readonly tokenScope?: TokenScope;
+  /** Whether this is a service key that has yet to be activated. */
+  readonly pending?: boolean;
+  /** Of a service key, by the id of the account that each is for. */
+  readonly mandates?: ReadonlyMap<string, Mandate>;
+  /** Of a download link: the one artifact that it opens. */
+  readonly link?: { readonly repository: string; readonly artifactId: string };
 }

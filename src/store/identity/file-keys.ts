@@ -7,8 +7,8 @@ import { bodyChecker } from '../../base/http/validation.js';
 import { Enum, Strict } from '../../contracts/operation.js';
 import { RepositoryName, Text } from '../../contracts/store/values.js';
 import type { CredentialSource } from './authenticator.js';
-import { rightsOfGrants } from './caller.js';
 import type { Caller } from './caller.js';
+import { rightsOfGrants } from './rights.js';
 
 const FileKey = Strict({
   id: Text(1, 128),

@@ -1,8 +1,8 @@
 import type { Selectable } from 'kysely';
 import type { User } from '../../contracts/store/auth.js';
 import type { Db } from '../database.js';
-import { rightsOfGrants } from './caller.js';
-import type { Rights } from './caller.js';
+import { rightsOfGrants } from './rights.js';
+import type { Rights } from './rights.js';
 import type { IdentityTables } from './schema.js';
 
 export function toUser(row: Selectable<IdentityTables['users']>): User {

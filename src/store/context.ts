@@ -1,3 +1,4 @@
+import type { Background } from '../base/background.js';
 import type { Logger } from '../base/log.js';
 import type { Metrics } from '../base/metrics.js';
 import type { Blobs } from './blobs/blobs.js';
@@ -12,6 +13,7 @@ export interface StoreContext {
   readonly layout: Layout;
   readonly log: Logger;
   readonly metrics: Metrics;
+  readonly background: Background;
   readonly database: StoreDatabase;
   readonly blobs: Blobs;
   readonly authenticator: Authenticator;

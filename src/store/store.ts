@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+import { Background } from '../base/background.js';
 import { Database } from '../base/database/database.js';
 import { migrate } from '../base/database/migrate.js';
 import { openSqlite } from '../base/database/sqlite.js';
@@ -35,22 +37,30 @@ export async function openStore(
 ): Promise<Store> {
   await layout.prepare();
   const database = new Database<Tables>(await openSqlite(layout.database));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const background = new Background(log, stopping.signal);
+  const close = async (): Promise<void> => {
+    stopping.abort();
+    await background.settled();
+    await database.close();
+  };
   try {
     await migrate(database, MIGRATIONS);
     const firstStart = await installOnFirstStart(database, layout);
-    const blobs = new Blobs(database, new LocalSegments(layout));
+    const blobs = new Blobs(database, new LocalSegments(layout), background);
     await blobs.recover();
     const authenticator = new Authenticator(database, [
       await loadFileKeys(layout.keys, settings.keysFile),
       sessionSource,
     ]);
 
-    const stopping = new AbortController();
     const context: StoreContext = {
       settings,
       layout,
       log,
       metrics: new Metrics('arkvory_'),
+      background,
       database,
       blobs,
       authenticator,
@@ -61,10 +71,10 @@ export async function openStore(
       firstStart,
       mountOn: (server) => server.mount('', api),
       drain: () => stopping.abort(),
-      close: () => database.close(),
+      close,
     };
   } catch (error) {
-    await database.close();
+    await close();
     throw error;
   }
 }

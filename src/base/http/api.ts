@@ -3,6 +3,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import type { Static, TObject, TSchema } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import type { Operation, Output } from '../../contracts/operation.js';
+import { RequestFault } from './faults.js';
 
 /** One request on its way to an answer. */
 export interface Exchange<Op extends Operation = Operation, Caller = unknown> {
@@ -18,6 +19,15 @@ export interface Exchange<Op extends Operation = Operation, Caller = unknown> {
   readonly responseHeaders: OutgoingHttpHeaders;
   requestId: string;
   caller?: Caller;
+}
+
+/** Aborts when the connection closes. For work that is long and of no use without a listener. */
+export function whenAbandoned({ incoming, response }: Exchange): AbortSignal {
+  const abandoned = new AbortController();
+  const abort = (): void => abandoned.abort(new RequestFault('connection_lost'));
+  if (incoming.socket.destroyed) abort();
+  else response.once('close', abort);
+  return abandoned.signal;
 }
 
 /** An answer with its status and headers spelled out. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import type { Background } from '../../base/background.js';
 import type { ByteStream } from '../../contracts/operation.js';
 import { prepare } from '../database.js';
 import type { StoreDatabase, Tx } from '../database.js';
@@ -65,6 +66,7 @@ export class Blobs {
   constructor(
     private readonly database: StoreDatabase,
     private readonly segments: SegmentStore,
+    private readonly background: Background,
   ) {}
 
   /** Removes what an earlier process left unfinished. Call it before any transfer starts. */
@@ -103,18 +105,47 @@ export class Blobs {
     }
   }
 
-  /** Makes content a blob. If the digest is already stored, its segments are left loose. */
+  /** As `receive`, for a piece of a blob to be. The segment is removed unless `use` holds it. */
+  receiveSegment<Result>(
+    body: ByteStream,
+    expected: Expected,
+    use: (segment: Segment & Digest) => Promise<Result>,
+  ): Promise<Result> {
+    const verifier = new Verifier(expected);
+    const verified = async function* (): ByteStream {
+      for await (const chunk of body) yield verifier.add(chunk);
+    };
+    return this.#withSegment(verified(), (id) => use({ id, ...verifier.finish() }));
+  }
+
+  /** Says that a row of this write names the segment. */
+  hold(tx: Tx, segment: Segment): void {
+    tx.defer(unmarkLoose, segment);
+  }
+
+  /** Says that nothing names the segments any more. They are removed soon after the commit. */
+  drop(tx: Tx, segments: readonly Segment[]): void {
+    for (const segment of segments) tx.defer(markLoose, segment);
+    tx.afterCommit(() => this.background.run('removing files', () => this.#removeLoose(segments)));
+  }
+
+  /** Makes content a blob. If the digest is already stored, the new segments are dropped. */
   async keep(tx: Tx, content: Content): Promise<void> {
     const { sha256, size } = content;
     if ('bytes' in content) return tx.defer(insertBlob, content);
 
     const isNew = await tx.first(insertBlob, { sha256, size, bytes: null });
+    if (!isNew) return this.drop(tx, content.segments);
     let start = 0;
     for (const segment of content.segments) {
-      tx.defer(isNew ? unmarkLoose : markLoose, segment);
-      if (isNew) tx.defer(insertSegment, { ...segment, sha256, start });
+      this.hold(tx, segment);
+      tx.defer(insertSegment, { ...segment, sha256, start });
       start += segment.size;
     }
+  }
+
+  readSegment({ id, size }: Segment): ByteStream {
+    return this.segments.read(id, 0, size);
   }
 
   /** The bytes from `start` up to `end`: at once if small, otherwise as `SegmentStore.read` does. */
@@ -158,7 +189,7 @@ export class Blobs {
     }
   }
 
-  async #removeLoose(loose: { id: string }[]): Promise<void> {
+  async #removeLoose(loose: readonly { id: string }[]): Promise<void> {
     if (loose.length === 0) return;
     for (const { id } of loose) await this.segments.remove(id);
     await this.database.write((tx) => loose.forEach((segment) => tx.defer(unmarkLoose, segment)));

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
 import type { Descriptor, Upload } from '../../contracts/store/uploads.js';
-import type { Content } from '../blobs/content.js';
+import type { Content, Digest, Segment } from '../blobs/content.js';
 import { UPLOAD_LIFETIME_MS } from '../catalog/artifacts.js';
 import { publish } from '../catalog/publish.js';
 import type { StoreContext } from '../context.js';
-import { timestamp } from '../database.js';
+import { prepare, timestamp } from '../database.js';
 import type { Db, Tx } from '../database.js';
 import { found, invalidField, StoreError } from '../errors.js';
-import type { Caller } from '../identity/caller.js';
 import type { TransferTables } from './schema.js';
+
+const EXPIRY_BATCH = 25;
 
 export type UploadRow = Selectable<TransferTables['uploads']>;
 
@@ -63,18 +64,33 @@ export async function reserveUpload(
   });
 }
 
-/** Another account's upload is as good as missing. */
-export async function getOwnUpload(
-  db: Db,
-  { owner }: Caller,
-  { repository, id }: { repository: string; id: string },
-): Promise<UploadRow> {
-  const row = await db
+export interface UploadKey {
+  id: string;
+  repository: string;
+  owner: string;
+}
+
+const selectUpload = prepare((db, { id, repository, owner }: UploadKey) =>
+  db
     .selectFrom('uploads')
     .selectAll()
-    .where((where) => where.and({ id, repository, owner }))
-    .executeTakeFirst();
-  return found(row);
+    .where('id', '=', id)
+    .where('repository', '=', repository)
+    .where('owner', '=', owner),
+);
+
+const updateStatus = prepare((db, { id, status }: Pick<UploadRow, 'id' | 'status'>) =>
+  db.updateTable('uploads').set({ status }).where('id', '=', id),
+);
+
+/** Another account's upload is as good as missing. */
+export async function getUpload(db: Db, key: UploadKey): Promise<UploadRow> {
+  return found(await db.first(selectUpload, key));
+}
+
+export function digestOf(upload: UploadRow): Digest {
+  const { sha256, size } = JSON.parse(upload.descriptor) as Descriptor;
+  return { sha256, size: Number(size) };
 }
 
 export function requireWritable({ status, createdAt }: UploadRow): void {
@@ -82,23 +98,55 @@ export function requireWritable({ status, createdAt }: UploadRow): void {
   if (createdAt + UPLOAD_LIFETIME_MS <= Date.now()) throw new StoreError('upload_expired');
 }
 
-/** Publishes content that has been checked against the upload's descriptor. */
+/** Takes a pending upload to a final state. Returns its parts, to be kept or dropped. */
+export function endUpload(
+  tx: Tx,
+  { id }: UploadRow,
+  status: 'available' | 'cancelled',
+): Promise<Segment[]> {
+  tx.defer(updateStatus, { id, status });
+  return tx
+    .deleteFrom('uploadParts')
+    .where('uploadId', '=', id)
+    .returning(['id', 'size'])
+    .execute();
+}
+
+/** Publishes content that has been checked against the descriptor of an upload that has ended. */
 export async function publishUpload(
   context: StoreContext,
   tx: Tx,
-  caller: Caller,
-  { upload, content }: { upload: UploadRow; content: Content },
+  { upload, content, actor }: { upload: UploadRow; content: Content; actor: string },
 ): Promise<UploadRow> {
-  // The state may have changed while the bytes arrived.
-  requireWritable(await getOwnUpload(tx, caller, upload));
-  await tx
-    .updateTable('uploads')
-    .set({ status: 'available' })
-    .where('id', '=', upload.id)
-    .execute();
   const { repository, descriptor } = toUpload(upload);
   const { name, labels, metadata } = descriptor;
-  const { actor } = caller;
   await publish(context, tx, { repository, content, name, labels, metadata, actor, upload });
   return { ...upload, status: 'available' };
+}
+
+/** Cancelling twice is no error, so that a lost answer can be asked for again. */
+export function cancelUpload(
+  { database, blobs }: StoreContext,
+  key: UploadKey,
+): Promise<UploadRow> {
+  return database.write(async (tx) => {
+    const upload = await getUpload(tx, key);
+    if (upload.status === 'available') throw new StoreError('upload_state');
+    if (upload.status === 'pending') blobs.drop(tx, await endUpload(tx, upload, 'cancelled'));
+    return { ...upload, status: 'cancelled' };
+  });
+}
+
+export async function cancelExpiredUploads(context: StoreContext): Promise<void> {
+  while (!context.stopping.aborted) {
+    const expired = await context.database.read
+      .selectFrom('uploads')
+      .select(['id', 'repository', 'owner'])
+      .where('status', '=', 'pending')
+      .where('createdAt', '<=', Date.now() - UPLOAD_LIFETIME_MS)
+      .limit(EXPIRY_BATCH)
+      .execute();
+    if (expired.length === 0) return;
+    await Promise.all(expired.map((key) => cancelUpload(context, key)));
+  }
 }

@@ -4,6 +4,8 @@ import type { Metrics } from '../base/metrics.js';
 import type { Blobs } from './blobs/blobs.js';
 import type { StoreDatabase } from './database.js';
 import type { Authenticator } from './identity/authenticator.js';
+import type { Notes } from './identity/notes.js';
+import type { Throttles } from './identity/throttles.js';
 import type { Layout } from './layout.js';
 import type { StoreSettings } from './settings.js';
 
@@ -17,6 +19,8 @@ export interface StoreContext {
   readonly database: StoreDatabase;
   readonly blobs: Blobs;
   readonly authenticator: Authenticator;
+  readonly throttles: Throttles;
+  readonly notes: Notes;
   /** Aborts when the store begins to shut down. */
   readonly stopping: AbortSignal;
 }

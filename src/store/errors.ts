@@ -3,6 +3,8 @@ import { FAILURES } from '../contracts/store/errors.js';
 import type { ErrorDetail, Failure } from '../contracts/store/errors.js';
 
 interface Extras {
+  /** Names the cause more closely than the failure's own. It must not repeat the request. */
+  message?: string;
   details?: ErrorDetail[];
   retryAfterSeconds?: number;
   headers?: OutgoingHttpHeaders;
@@ -16,7 +18,7 @@ export class StoreError extends Error {
     readonly failure: Failure,
     readonly extras: Extras = {},
   ) {
-    super(FAILURES[failure][2]);
+    super(extras.message ?? FAILURES[failure][2]);
   }
 }
 

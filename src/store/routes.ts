@@ -3,7 +3,7 @@ import { assetRoutes } from './catalog/asset-routes.js';
 import type { StoreContext } from './context.js';
 import { healthRoutes } from './health/routes.js';
 import type { StoreRoute } from './http/handle.js';
-import { sessionRoutes } from './identity/session-routes.js';
+import { identityRoutes } from './identity/routes.js';
 import { downloadRoutes } from './transfers/download-routes.js';
 import { rawRoutes } from './transfers/raw-routes.js';
 import { uploadRoutes } from './transfers/upload-routes.js';
@@ -11,7 +11,7 @@ import { uploadRoutes } from './transfers/upload-routes.js';
 const FEATURES = [
   healthRoutes,
 
-  sessionRoutes,
+  identityRoutes,
 
   uploadRoutes,
   downloadRoutes,

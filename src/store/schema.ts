@@ -5,14 +5,18 @@ import { createCatalogTables } from './catalog/schema.js';
 import type { CatalogTables } from './catalog/schema.js';
 import { createIdentityTables } from './identity/schema.js';
 import type { IdentityTables } from './identity/schema.js';
+import { createServiceTables } from './identity/services/schema.js';
+import type { ServiceTables } from './identity/services/schema.js';
 import { createTransferTables } from './transfers/schema.js';
 import type { TransferTables } from './transfers/schema.js';
 
-export interface Tables extends IdentityTables, BlobTables, CatalogTables, TransferTables {}
+export interface Tables
+  extends IdentityTables, ServiceTables, BlobTables, CatalogTables, TransferTables {}
 
 /** In the order that they apply: a table comes after those that it refers to. */
 export const MIGRATIONS: readonly Migration[] = [
   createIdentityTables,
+  createServiceTables,
   createBlobTables,
   createCatalogTables,
   createTransferTables,

@@ -10,10 +10,8 @@ import { Blobs } from './blobs/blobs.js';
 import { LocalSegments } from './blobs/local-segments.js';
 import type { StoreContext } from './context.js';
 import { createDialect } from './http/dialect.js';
-import { Authenticator } from './identity/authenticator.js';
-import { loadFileKeys } from './identity/file-keys.js';
 import { installOnFirstStart } from './identity/first-start.js';
-import { sessionSource } from './identity/sessions.js';
+import { openIdentity } from './identity/open.js';
 import type { Layout } from './layout.js';
 import { storeRoutes } from './routes.js';
 import { MIGRATIONS } from './schema.js';
@@ -50,10 +48,6 @@ export async function openStore(
     const firstStart = await installOnFirstStart(database, layout);
     const blobs = new Blobs(database, new LocalSegments(layout), background);
     await blobs.recover();
-    const authenticator = new Authenticator(database, [
-      await loadFileKeys(layout.keys, settings.keysFile),
-      sessionSource,
-    ]);
 
     const context: StoreContext = {
       settings,
@@ -63,7 +57,7 @@ export async function openStore(
       background,
       database,
       blobs,
-      authenticator,
+      ...(await openIdentity({ database, layout, settings, log })),
       stopping: stopping.signal,
     };
     const api = { dialect: createDialect(context), routes: storeRoutes(context) };

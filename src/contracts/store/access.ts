@@ -58,6 +58,16 @@ export const DelegatedAction = Enum([
 ]);
 export type DelegatedAction = Static<typeof DelegatedAction>;
 
+/** The actions that change nothing, which are all that a read-only token keeps. */
+export const READING_ACTIONS: readonly RepositoryAction[] = [
+  ...READ,
+  'upload.read',
+  'job.read',
+  'audit.read',
+  'storage.read',
+  'diagnostics.read',
+];
+
 export const CredentialKind = Enum(['session', 'personal-token', 'service-key', 'file-key']);
 export type CredentialKind = Static<typeof CredentialKind>;
 

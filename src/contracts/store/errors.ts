@@ -11,7 +11,7 @@ export const FAILURES = {
   unsupported_media_type: [415, 'invalid_input', 'This operation takes another Content-Type.'],
   range_not_satisfiable: [416, 'invalid_input', 'The range lies outside the content.'],
   credential_missing: [401, 'unauthorized', 'Send a credential as "Authorization: Bearer".'],
-  credential_invalid: [401, 'unauthorized', 'The credential is unknown or revoked.'],
+  credential_invalid: [401, 'unauthorized', 'The credential is unknown, revoked or not activated.'],
   session_expired: [401, 'unauthorized', 'The sign-in has expired.'],
   token_expired: [401, 'unauthorized', 'The credential has expired.'],
   invalid_credentials: [401, 'unauthorized', 'The name or the password is wrong.'],

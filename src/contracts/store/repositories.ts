@@ -34,7 +34,7 @@ export const repositoryOperations = declareOperations('discovery', {
 
 export const repositoryAdministration = declareOperations('administration', {
   createRepository: {
-    summary: 'Create a repository, and let one group manage it.',
+    summary: 'Create a repository, for a group to manage: by default, arkvory-owners.',
     method: 'POST',
     path: `${V1}/repositories`,
     access: { kind: 'admin' },

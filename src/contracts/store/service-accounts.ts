@@ -52,6 +52,11 @@ export const Delegation = Type.Object({
 });
 export type Delegation = Static<typeof Delegation>;
 
+export type ServiceAction =
+  | `service.${'create' | 'enable' | 'disable' | 'policy.set'}`
+  | `key.${'issue' | 'rotate' | 'activate' | 'revoke'}`
+  | `delegation.${'set' | 'remove'}`;
+
 export const ServiceEvent = Type.Object({
   sequence: Sequence,
   actor: Type.String(),

@@ -4,6 +4,7 @@ import { Defaulted, Enum, NoBody, Nullable, Strict } from '../operation.js';
 import { CredentialKind, GrantLevel } from './access.js';
 import { Password, Token, User } from './auth.js';
 import { declareOperations, V1 } from './declare.js';
+import type { ServiceAction } from './service-accounts.js';
 import {
   AccountName,
   Id,
@@ -26,6 +27,15 @@ export const Group = Type.Object({
   grants: Type.Array(Type.Object({ repository: RepositoryName, access: GrantLevel })),
 });
 export type Group = Static<typeof Group>;
+
+export type SecurityAction =
+  | 'access.deny'
+  | `auth.${'login' | 'logout' | 'register' | 'password.change'}`
+  | `user.${'create' | 'enable' | 'disable' | 'password.reset'}`
+  | `group.${'create' | 'member.add' | 'member.remove' | 'grant.set' | 'grant.remove'}`
+  | `${'token' | 'link'}.${'create' | 'revoke'}`
+  | 'repository.create'
+  | ServiceAction;
 
 export const SecurityEvent = Type.Object({
   id: Sequence,

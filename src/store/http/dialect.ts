@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
 import type { Dialect } from '../../base/http/api.js';
 import type { StoreOperation } from '../../contracts/store/declare.js';
 import { MAX_JSON_BYTES } from '../../contracts/store/values.js';
@@ -7,17 +6,9 @@ import type { StoreContext } from '../context.js';
 import { StoreError } from '../errors.js';
 import { authorize } from '../identity/authorizer.js';
 import type { Caller } from '../identity/caller.js';
+import { Gate } from '../identity/gate.js';
 import { renderEnvelope, toStoreError } from './envelope.js';
 import { observeRequests } from './observe.js';
-
-const BEARER = /^Bearer +(.{32,512})$/i;
-
-function bearerSecret({ headers: { authorization } }: IncomingMessage): string {
-  if (!authorization) throw new StoreError('credential_missing');
-  const secret = BEARER.exec(authorization)?.[1];
-  if (!secret) throw new StoreError('credential_invalid');
-  return secret;
-}
 
 /** Probes answer whatever the load, so that a balancer learns the truth. */
 function isProbe(operation: StoreOperation | undefined): boolean {
@@ -26,8 +17,9 @@ function isProbe(operation: StoreOperation | undefined): boolean {
 
 /** How `/api/v1` and `/health` speak. */
 export function createDialect(context: StoreContext): Dialect<StoreOperation, Caller | undefined> {
-  const { settings, log, authenticator, stopping } = context;
+  const { settings, log, stopping } = context;
   const observer = observeRequests(context);
+  const gate = new Gate(context);
   return {
     maxJsonBytes: MAX_JSON_BYTES,
     bodyIdleMs: settings.uploadIdleMs,
@@ -42,23 +34,25 @@ export function createDialect(context: StoreContext): Dialect<StoreOperation, Ca
       if (stopping.aborted && !isProbe(exchange.operation)) throw new StoreError('busy');
     },
 
-    async authenticate({ incoming }, { access }) {
-      if (access.kind === 'public') return undefined;
-      return await authenticator.authenticate(bearerSecret(incoming));
-    },
+    authenticate: (exchange, operation) => gate.enter(exchange, operation),
 
     authorize(caller, operation, params) {
       if (caller) authorize(caller, operation, params);
     },
 
-    renderError(error, { requestId }) {
+    renderError(error, exchange) {
+      const { requestId } = exchange;
       const refusal = toStoreError(error);
+      gate.refused(exchange, refusal.failure);
       if (refusal.failure === 'internal' || refusal.failure === 'storage_full') {
         log.error({ err: error, requestId }, 'request failed');
       }
       return renderEnvelope(refusal, requestId);
     },
 
-    finish: (exchange) => observer.finish(exchange),
+    finish(exchange) {
+      gate.leave(exchange);
+      observer.finish(exchange);
+    },
   };
 }

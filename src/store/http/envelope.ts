@@ -32,10 +32,10 @@ export function toStoreError(error: unknown): StoreError {
 }
 
 export function renderEnvelope(
-  { failure, extras }: StoreError,
+  { failure, message, extras }: StoreError,
   requestId: string,
 ): Answer<ErrorEnvelope> {
-  const [status, code, message] = FAILURES[failure];
+  const [status, code] = FAILURES[failure];
   const envelope: ErrorEnvelope = { code, message, requestId };
   const headers = { ...extras.headers };
   if (failure !== code) envelope.reason = failure;

@@ -27,3 +27,21 @@ export function decodeCursor(scope: unknown[], cursor: string): string {
   if (encodeCursor(scope, position) !== cursor) throw invalidField('after', 'invalid');
   return position;
 }
+
+export interface Paged<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+/** Pages a list that is small enough to hold whole, in the order of its unique positions. */
+export function pageOfList<Item>(
+  all: readonly Item[],
+  { after, limit = Infinity }: { after?: string; limit?: number },
+  scope: unknown[],
+  positionOf: (item: Item) => string,
+): Paged<Item> {
+  const start = after === undefined ? '' : decodeCursor(scope, after);
+  const rest = all.filter((item) => positionOf(item) > start);
+  rest.sort((a, b) => (positionOf(a) < positionOf(b) ? -1 : 1));
+  return pageOf(rest, limit, (last) => encodeCursor(scope, positionOf(last)));
+}

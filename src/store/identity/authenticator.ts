@@ -4,64 +4,76 @@ import type { Db, StoreDatabase, Tx } from '../database.js';
 import { StoreError } from '../errors.js';
 import type { Caller } from './caller.js';
 
-export interface Presented {
-  readonly secret: string;
-  readonly secretHash: string;
-}
-
 /**
  * Knows one kind of credential. It returns an expired one too, and `undefined` for one that is
  * of another kind, unknown, revoked or suspended.
  */
 export type CredentialSource = (
-  presented: Presented,
   db: Db,
+  secretHash: string,
 ) => Caller | undefined | Promise<Caller | undefined>;
 
-/** Counts a caller as one, plus one for each repository that it has rights on. */
+/** Counts a caller as one, plus one for each repository or account that it has rights on. */
 const CACHE_SIZE = 50_000;
+
+export function firstOf(sources: readonly CredentialSource[]): CredentialSource {
+  return async (db, secretHash) => {
+    for (const source of sources) {
+      const caller = await source(db, secretHash);
+      if (caller) return caller;
+    }
+    return undefined;
+  };
+}
+
+function requireLive(caller: Caller | undefined): Caller {
+  if (!caller) throw new StoreError('credential_invalid');
+  if (caller.expiresAt > Date.now()) return caller;
+  const isSignIn = caller.credential === 'session' && !caller.link;
+  throw new StoreError(isSignIn ? 'session_expired' : 'token_expired');
+}
 
 export class Authenticator {
   readonly #cache = new LRUCache<string, Caller>({
     maxSize: CACHE_SIZE,
-    sizeCalculation: (caller) => 1 + caller.rights.size,
+    sizeCalculation: (caller) => 1 + caller.rights.size + (caller.mandates?.size ?? 0),
   });
   #generation = 0;
 
   constructor(
     private readonly database: StoreDatabase,
-    private readonly sources: readonly CredentialSource[],
+    private readonly source: CredentialSource,
+    private readonly onUse: (caller: Caller) => void,
   ) {}
 
-  async authenticate(secret: string): Promise<Caller> {
+  /** A link travels in an address and nothing else may, so neither stands in for the other. */
+  async authenticate(secret: string, form: 'bearer' | 'link' = 'bearer'): Promise<Caller> {
     const secretHash = hashSecret(secret);
-    const caller = this.#cache.get(secretHash) ?? (await this.#load({ secret, secretHash }));
-    if (caller.expiresAt <= Date.now()) {
-      throw new StoreError(caller.credential === 'session' ? 'session_expired' : 'token_expired');
-    }
+    const known = this.#cache.get(secretHash) ?? (await this.#load(secretHash));
+    const fits = (known?.link !== undefined) === (form === 'link');
+    const caller = requireLive(fits ? known : undefined);
+    this.onUse(caller);
     return caller;
   }
 
-  /** Use this in place of `database.write` for whatever could alter an existing `Caller`. */
-  change<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
-    return this.database.write((tx) => {
-      tx.afterCommit(() => {
-        this.#generation++;
-        this.#cache.clear();
-      });
-      return work(tx);
+  /** The same credential as `db` has it now, for work that began some time ago. */
+  async refresh(db: Db, { secretHash }: Pick<Caller, 'secretHash'>): Promise<Caller> {
+    return requireLive(await this.source(db, secretHash));
+  }
+
+  /** Every write that could alter an existing `Caller` must call this. */
+  forgetOnCommit(tx: Tx): void {
+    tx.afterCommit(() => {
+      this.#generation++;
+      this.#cache.clear();
     });
   }
 
-  async #load(presented: Presented): Promise<Caller> {
+  async #load(secretHash: string): Promise<Caller | undefined> {
     const generation = this.#generation;
-    for (const source of this.sources) {
-      const caller = await source(presented, this.database.read);
-      if (!caller) continue;
-      // What was read while a change committed may already be out of date.
-      if (generation === this.#generation) this.#cache.set(presented.secretHash, caller);
-      return caller;
-    }
-    throw new StoreError('credential_invalid');
+    const caller = await this.source(this.database.read, secretHash);
+    // What was read while a change committed may already be out of date.
+    if (caller && generation === this.#generation) this.#cache.set(secretHash, caller);
+    return caller;
   }
 }

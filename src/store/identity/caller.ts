@@ -19,6 +19,8 @@ export interface Caller {
   readonly credential: CredentialKind;
   /** Which one of the account's credentials this is. */
   readonly credentialId: string;
+  /** Finds the credential again: see `Authenticator.refresh`. */
+  readonly secretHash: string;
   /** In epoch milliseconds, or `Infinity`. */
   readonly expiresAt: number;
   readonly administrator: boolean;

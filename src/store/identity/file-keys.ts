@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Type } from '@sinclair/typebox';
 import type { Static } from '@sinclair/typebox';
 import { ConfigurationError, messageOf } from '../../base/errors.js';
@@ -44,6 +45,7 @@ function toCaller(key: FileKey): Caller {
     actor: `file-key:${key.id}`,
     credential: 'file-key',
     credentialId: key.id,
+    secretHash: key.sha256.toLowerCase(),
     expiresAt: Infinity,
     administrator: key.administrator ?? false,
     serviceAdministrator: key.serviceAdministrator ?? false,
@@ -52,11 +54,21 @@ function toCaller(key: FileKey): Caller {
 }
 
 /** Reads the installation's own keys file, and the operator's if there is one. */
-export async function loadFileKeys(ownFile: string, extraFile?: string): Promise<CredentialSource> {
-  const keys = [
+export async function readFileKeys(ownFile: string, extraFile?: string): Promise<FileKey[]> {
+  return [
     ...(await readKeys(ownFile, 'The keys file')),
     ...(extraFile ? await readKeys(extraFile, 'ARKVORY_KEYS_FILE') : []),
   ];
-  const callers = new Map(keys.map((key) => [key.sha256.toLowerCase(), toCaller(key)]));
-  return ({ secretHash }) => callers.get(secretHash);
+}
+
+export function fileKeySource(keys: FileKey[]): CredentialSource {
+  const callers = new Map<string, Caller>();
+  for (const caller of keys.map(toCaller)) {
+    const other = callers.get(caller.secretHash);
+    if (other && !isDeepStrictEqual(other, caller)) {
+      throw new ConfigurationError(`The file keys ${other.id} and ${caller.id} share one secret.`);
+    }
+    callers.set(caller.secretHash, caller);
+  }
+  return (_db, secretHash) => callers.get(secretHash);
 }

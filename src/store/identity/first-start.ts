@@ -1,14 +1,15 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { writeFileDurably } from '../../base/durable.js';
 import { ensureSecretFile, hashSecret, OWNER_ONLY_FILE, randomSecret } from '../../base/secrets.js';
 import type { StoreDatabase, Tx } from '../database.js';
 import type { Layout } from '../layout.js';
 import type { FileKey } from './file-keys.js';
+import { insertGroup, OWNERS } from './groups.js';
 import { hashPassword } from './passwords.js';
+import { mentionRepositories } from './repositories.js';
+import { insertUser } from './users.js';
 
 const ADMIN = 'admin';
-const OWNERS = 'arkvory-owners';
 const FIRST_REPOSITORY = 'releases';
 
 /** Only hashes go in the keys file, so the files with the secrets can be moved elsewhere. */
@@ -33,18 +34,11 @@ async function writeKeys(layout: Layout): Promise<void> {
 }
 
 async function createAdmin(tx: Tx, passwordHash: string): Promise<void> {
-  const createdAt = Date.now();
-  const userId = randomUUID();
-  const groupId = randomUUID();
-  const user = { id: userId, name: ADMIN, nameKey: ADMIN, passwordHash, createdAt };
+  await tx.insertInto('installation').values({ createdAt: Date.now() }).execute();
+  await mentionRepositories(tx, [FIRST_REPOSITORY]);
+  const { id: userId } = await insertUser(tx, { name: ADMIN, passwordHash, administrator: true });
+  const { id: groupId } = await insertGroup(tx, OWNERS);
   const grant = { groupId, repository: FIRST_REPOSITORY, level: 'manage' as const };
-  await tx.insertInto('installation').values({ createdAt }).execute();
-  await tx.insertInto('repositories').values({ id: FIRST_REPOSITORY, createdAt }).execute();
-  await tx
-    .insertInto('users')
-    .values({ ...user, administrator: 1, enabled: 1 })
-    .execute();
-  await tx.insertInto('groups').values({ id: groupId, name: OWNERS, nameKey: OWNERS }).execute();
   await tx.insertInto('memberships').values({ userId, groupId }).execute();
   await tx.insertInto('grants').values(grant).execute();
 }

@@ -1,0 +1,31 @@
+import { LRUCache } from 'lru-cache';
+import type { Logger } from '../../base/log.js';
+import type { StoreDatabase, Tx } from '../database.js';
+
+const INTERVAL_MS = 60_000;
+
+/** Writes that a request causes but does not wait for, such as when a token was last used. */
+export class Notes {
+  readonly #takenAt = new LRUCache<string, number>({ max: 10_000 });
+  #newest: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly database: StoreDatabase,
+    private readonly log: Logger,
+  ) {}
+
+  /** Does nothing if a note on the same subject was taken in the last minute. */
+  take(subject: string, write: (tx: Tx) => Promise<unknown>): void {
+    const now = performance.now();
+    if (now - (this.#takenAt.get(subject) ?? -Infinity) < INTERVAL_MS) return;
+    this.#takenAt.set(subject, now);
+    this.#newest = this.database
+      .write(write)
+      .catch((error: unknown) => this.log.error({ err: error, subject }, 'cannot record'));
+  }
+
+  /** Resolves once every note taken so far can be read. */
+  async written(): Promise<void> {
+    await this.#newest;
+  }
+}

@@ -1,15 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { expectRefusal, RELEASES, sha256, sharedStore } from '../support/store.js';
+import { identityOf } from '../../support/identity.js';
+import { expectRefusal, ownStore, RELEASES, sha256, sharedStore } from '../../support/store.js';
 
 const store = sharedStore({
   keys: { reader: { repositories: ['releases'], permissions: ['read'] } },
 });
 const login = (name: string, password: string) =>
   store.request('POST', '/api/v1/auth/login', { token: null, json: { name, password } });
-const me = (token: string) => store.request('GET', '/api/v1/auth/me', { token });
+const { must, me, newToken, keyWith, sql } = identityOf(store);
 
 test('admin signs in, works in releases, and is refused at once after signing out', async () => {
   const { token, account } = await store.client().identity.login('ADMIN', store.adminPassword);
@@ -33,9 +33,7 @@ test('a wrong password and an unknown name get the same answer', async () => {
 
 test('an expired sign-in says so', async () => {
   const { token } = (await login('admin', store.adminPassword)).json;
-  const database = new Sqlite(join(store.data, 'store/catalog.sqlite'));
-  database.prepare('update sessions set expiresAt = 1 where secretHash = ?').run(sha256(token));
-  database.close();
+  sql('update sessions set expiresAt = 1 where secretHash = ?', sha256(token));
   expectRefusal(await me(token), 401, 'session_expired');
 });
 
@@ -57,13 +55,32 @@ test('a credential works only within its rights', async () => {
   expectRefusal(elsewhere, 403, 'permission_missing');
 });
 
-test('the database holds no secret', async () => {
-  const { token } = (await login('admin', store.adminPassword)).json;
+test('neither the database nor the log holds a secret', async () => {
+  const session = (await login('admin', store.adminPassword)).json.token;
+  const { artifact } = await store.client().raw.put('releases', 'linked', new Blob(['x']));
+  const issued = [
+    session,
+    (await newToken(session)).token,
+    (await keyWith()).secret,
+    (await must('POST', `/repositories/releases/artifacts/${artifact.id}/links`)).token,
+  ];
   const folder = join(store.data, 'store');
   const files = readdirSync(folder).filter((name) => name.startsWith('catalog'));
   const stored = Buffer.concat(files.map((name) => readFileSync(join(folder, name))));
-  expect(stored.includes(sha256(token))).toBe(true);
-  for (const secret of [token, store.adminPassword, store.recoveryKey]) {
-    expect(stored.includes(secret)).toBe(false);
+  for (const secret of issued) expect(stored.includes(sha256(secret))).toBe(true);
+  for (const secret of [...issued, store.adminPassword, store.recoveryKey]) {
+    expect(stored.includes(secret.slice(-24))).toBe(false);
+    expect(store.process.output.stdout).not.toContain(secret.slice(-24));
   }
+});
+
+test('credentials and revocations survive a crash', async () => {
+  const crashing = await ownStore();
+  const identity = identityOf(crashing);
+  const [kept, revoked] = [await identity.keyWith(), await identity.keyWith()];
+  await identity.must('POST', `${revoked.path}/revoke`);
+  await crashing.stop('SIGKILL');
+  await crashing.start();
+  expect((await identity.me(kept.secret)).status).toBe(200);
+  expectRefusal(await identity.me(revoked.secret), 401, 'credential_invalid');
 });

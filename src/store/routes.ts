@@ -1,5 +1,4 @@
-import { artifactRoutes } from './catalog/artifact-routes.js';
-import { assetRoutes } from './catalog/asset-routes.js';
+import { catalogRoutes } from './catalog/routes.js';
 import type { StoreContext } from './context.js';
 import { healthRoutes } from './health/routes.js';
 import type { StoreRoute } from './http/handle.js';
@@ -17,8 +16,7 @@ const FEATURES = [
   downloadRoutes,
   rawRoutes,
 
-  artifactRoutes,
-  assetRoutes,
+  catalogRoutes,
 ];
 
 /** A declared operation is served only if one of these handles it. */

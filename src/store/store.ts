@@ -8,6 +8,7 @@ import type { Logger } from '../base/log.js';
 import { Metrics } from '../base/metrics.js';
 import { Blobs } from './blobs/blobs.js';
 import { LocalSegments } from './blobs/local-segments.js';
+import { Indexer, INDEXING_PAUSE_MS } from './catalog/search/indexer.js';
 import type { StoreContext } from './context.js';
 import { createDialect } from './http/dialect.js';
 import { installOnFirstStart } from './identity/first-start.js';
@@ -60,6 +61,8 @@ export async function openStore(
       ...(await openIdentity({ database, layout, settings, log })),
       stopping: stopping.signal,
     };
+    const indexer = new Indexer(database, stopping.signal);
+    background.repeat('search indexing', INDEXING_PAUSE_MS, () => indexer.catchUp());
     const api = { dialect: createDialect(context), routes: storeRoutes(context) };
     return {
       firstStart,

@@ -7,7 +7,6 @@ import {
   Id,
   Limit,
   Page,
-  paged,
   pagedBySequence,
   pagedOnRequest,
   RepositoryName,
@@ -59,6 +58,7 @@ const IdList = Type.String({
   pattern: '^[0-9a-f-]{36}(,[0-9a-f-]{36}){0,99}$',
   description: 'Up to 100 artifact ids, joined by commas.',
 });
+const StageCursor = Type.Optional(Type.String({ pattern: '^[0-9a-f-]{36}/[a-z0-9_.-]{1,32}$' }));
 const JournalQuery = Type.Object({ ...pagedBySequence, limit: Limit(50) });
 
 export const promotionOperations = declareOperations('catalog', {
@@ -68,7 +68,7 @@ export const promotionOperations = declareOperations('catalog', {
     path: `${ARTIFACT}/stages`,
     access: may('artifact.read'),
     retry: 'read',
-    query: Type.Object(pagedOnRequest),
+    query: Type.Object({ ...pagedOnRequest, after: StageCursor }),
     responses: { 200: Page(Stage) },
   },
   setArtifactStage: {
@@ -97,7 +97,7 @@ export const promotionOperations = declareOperations('catalog', {
     query: Type.Object({
       stage: Type.Optional(StageName),
       ids: Type.Optional(IdList),
-      ...paged,
+      after: StageCursor,
       limit: Limit(100),
     }),
     responses: { 200: Page(Stage) },

@@ -5,7 +5,7 @@ import { StoreError } from '../errors.js';
 import type { ArtifactFile } from './artifacts.js';
 import { recordChange } from './changes.js';
 
-interface Location {
+export interface Location {
   repository: string;
   path: string;
 }

@@ -5,6 +5,7 @@ import { prepare } from '../database.js';
 import type { Tx } from '../database.js';
 import type { ArtifactRow } from './artifacts.js';
 import { recordChange } from './changes.js';
+import { indexPublished } from './search/queue.js';
 
 export interface Publication {
   repository: string;
@@ -45,12 +46,7 @@ export async function publish(
     publishedAt,
   };
   tx.defer(insertArtifact, artifact);
-  recordChange(tx, {
-    repository,
-    action: 'artifact.publish',
-    artifactId: artifact.id,
-    detail: null,
-    actor,
-  });
+  indexPublished(tx, artifact, { name, labels, metadata, collections: [] });
+  recordChange(tx, { repository, action: 'artifact.publish', artifactId: artifact.id, actor });
   return artifact;
 }

@@ -1,5 +1,6 @@
-import type { Generated } from 'kysely';
+import type { CreateTableBuilder, Generated, Kysely } from 'kysely';
 import { addIndex, required } from '../../base/database/migrate.js';
+import type { ColumnTypes } from '../../base/database/backend.js';
 import type { Migration } from '../../base/database/migrate.js';
 import type { ChangeAction } from '../../contracts/store/changes.js';
 
@@ -18,6 +19,20 @@ export interface CatalogTables {
     /** When its upload began. */
     createdAt: number;
     publishedAt: number;
+  };
+  /** What is left of a deleted artifact. Its blob stays until a cleanup finds it unused. */
+  deletedArtifacts: {
+    repository: string;
+    id: string;
+    size: number;
+    sha256: string;
+    deletedAt: number;
+  };
+  artifactReferences: {
+    repository: string;
+    artifactId: string;
+    owner: string;
+    key: string;
   };
   /** The journal behind both the audit and the change feed. */
   changes: {
@@ -47,6 +62,22 @@ export interface CatalogTables {
   };
 }
 
+/** Begins a table whose rows each name an artifact, which cannot be deleted before they are. */
+export function artifactTable(
+  db: Kysely<unknown>,
+  types: ColumnTypes,
+  name: string,
+): CreateTableBuilder<string, string> {
+  return db.schema
+    .createTable(name)
+    .addColumn('repository', types.key, required)
+    .addColumn('artifactId', types.key, required)
+    .addForeignKeyConstraint(`${name}Artifact`, ['repository', 'artifactId'], 'artifacts', [
+      'repository',
+      'id',
+    ]);
+}
+
 export const createCatalogTables: Migration = {
   name: 'catalog',
   async up(db, types) {
@@ -64,6 +95,27 @@ export const createCatalogTables: Migration = {
       .addPrimaryKeyConstraint('artifactsKey', ['repository', 'id'])
       .execute();
     await addIndex(db, 'artifacts', ['sha256']);
+
+    await db.schema
+      .createTable('deletedArtifacts')
+      .addColumn('repository', types.key, required)
+      .addColumn('id', types.key, required)
+      .addColumn('size', 'bigint', required)
+      .addColumn('sha256', types.key, required)
+      .addColumn('deletedAt', 'bigint', required)
+      .addPrimaryKeyConstraint('deletedArtifactsKey', ['repository', 'id'])
+      .execute();
+
+    await artifactTable(db, types, 'artifactReferences')
+      .addColumn('owner', types.key, required)
+      .addColumn('key', types.key, required)
+      .addPrimaryKeyConstraint('artifactReferencesKey', [
+        'repository',
+        'artifactId',
+        'owner',
+        'key',
+      ])
+      .execute();
 
     await db.schema
       .createTable('changes')
@@ -86,22 +138,13 @@ export const createCatalogTables: Migration = {
       .addPrimaryKeyConstraint('assetsKey', ['repository', 'path'])
       .execute();
 
-    await db.schema
-      .createTable('assetRevisions')
-      .addColumn('repository', types.key, required)
+    await artifactTable(db, types, 'assetRevisions')
       .addColumn('path', types.key, required)
       .addColumn('revision', 'integer', required)
-      .addColumn('artifactId', types.key, required)
       .addColumn('sourceRevision', 'integer')
       .addColumn('actor', 'text', required)
       .addColumn('createdAt', 'bigint', required)
       .addPrimaryKeyConstraint('assetRevisionsKey', ['repository', 'path', 'revision'])
-      .addForeignKeyConstraint(
-        'assetRevisionsArtifact',
-        ['repository', 'artifactId'],
-        'artifacts',
-        ['repository', 'id'],
-      )
       .execute();
     await addIndex(db, 'assetRevisions', ['repository', 'artifactId']);
   },

@@ -45,3 +45,9 @@ export function pageOfList<Item>(
   rest.sort((a, b) => (positionOf(a) < positionOf(b) ? -1 : 1));
   return pageOf(rest, limit, (last) => encodeCursor(scope, positionOf(last)));
 }
+
+/** The newest revision that a page of a history may hold. */
+export function historyStart({ before, after }: { before?: number; after?: number }): number {
+  // A client that follows `next` may add `after` to a query that has `before`.
+  return Math.min(before ?? 2 ** 31, after ?? 2 ** 31) - 1;
+}

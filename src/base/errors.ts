@@ -11,3 +11,8 @@ export function messageOf(error: unknown): string {
 export function hasErrorCode(error: unknown, code: string): boolean {
   return error instanceof Error && 'code' in error && error.code === code;
 }
+
+/** Whether `error` only says that an `AbortSignal` stopped the work. */
+export function isAbort(error: unknown): boolean {
+  return error instanceof Error && error.name === 'AbortError';
+}

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { VERSION } from '../base/version.js';
 import { createProgram, runProgram } from './program.js';
+import { addRunCommand } from './run/command.js';
 import { addServeCommands } from './serve/commands.js';
 
 const program = createProgram('arkline')
@@ -8,5 +9,6 @@ const program = createProgram('arkline')
   .version(VERSION);
 
 addServeCommands(program);
+addRunCommand(program);
 
 await runProgram(program);

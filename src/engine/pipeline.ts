@@ -10,7 +10,7 @@ import { WorkerPool } from './streams/worker-pool.js';
 export interface PipelineSetting {
   dataFolder: string;
   store: Surroundings['store'];
-  warn(streamId: string, message: string): void;
+  warn: (streamId: string, message: string) => void;
 }
 
 export type StreamEnd = { stream: Stream } & ({ destinations: Destinations } | { error: unknown });

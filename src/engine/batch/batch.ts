@@ -75,7 +75,7 @@ export interface Rejection {
 /** Where a stage sends its results. An emitted batch belongs to the receiver. */
 export interface Sink {
   emit(batch: Batch): Promise<void>;
-  reject(rejection: Rejection): void;
+  reject: (rejection: Rejection) => void;
 }
 
 /** Keeps what it is sent. */

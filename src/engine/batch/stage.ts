@@ -8,7 +8,7 @@ export interface Stage {
    * Only a stage that looks at many rows together has this. It emits the result for all rows
    * since the last flush: one batch's, or on a bounded input the whole input's.
    */
-  flush?(sink: Sink): Promise<void>;
+  flush?: (sink: Sink) => Promise<void>;
   /** Whether the stage is still learning something from the records that it has to report. */
   isWatching?(): boolean;
   /** How the stage runs, and why. A sample of its input lets it say that for real types. */
@@ -19,5 +19,5 @@ export interface Stage {
 export interface StageContext {
   /** Whether `flush` comes once, at the end of the input, and not after each batch. */
   seesWholeInput: boolean;
-  warn(message: string): void;
+  warn: (message: string) => void;
 }

@@ -55,8 +55,8 @@ export interface StoreAccess {
 export interface Surroundings {
   /** Where this stream keeps what must outlive a run. */
   stateFolder: string;
-  store(): Promise<StoreAccess>;
-  warn(message: string): void;
+  store: () => Promise<StoreAccess>;
+  warn: (message: string) => void;
 }
 
 /** Messages are counted from 1 for each such object. */

@@ -106,7 +106,7 @@ export class ObjectDecoder {
     return inner;
   }
 
-  private decodeArray(open: number): number {
+  decodeArray(open: number): number {
     this.clearSlots();
     let p = skipSpace(open + 1);
     if (bytes[p] === CLOSE_BRACKET) return p + 1;

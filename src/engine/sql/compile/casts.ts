@@ -39,10 +39,10 @@ const CASTS: Partial<Record<`${TypeClass} to ${TypeClass}`, Cast>> = {
   'boolean to integer': booleanToNumber,
   'boolean to double': booleanToNumber,
   'boolean to text': ({ code }) => `booleanText(${code})`,
-  'text to integer': (text) => `parseInteger(${text.toString()})`,
-  'text to double': (text) => `parseDouble(${text.toString()})`,
-  'text to date': (text) => `parseDate(${text.toString()})`,
-  'text to timestamp': (text, to) => `parseTimestamp(${text.toString()}, ${isZoned(to)})`,
+  'text to integer': (text) => `parseInteger(${text})`,
+  'text to double': (text) => `parseDouble(${text})`,
+  'text to date': (text) => `parseDate(${text})`,
+  'text to timestamp': (text, to) => `parseTimestamp(${text}, ${isZoned(to)})`,
   'date to timestamp': ({ code }) => `${code} * ${MICROS_PER_DAY}`,
   'date to text': ({ code }) => `dateText(${code})`,
   'timestamp to date': ({ code }) => `floorDivide(${code}, ${MICROS_PER_DAY})`,
@@ -60,7 +60,5 @@ export function castCode(value: Value, to: SqlType): string {
 /** A condition under which the cast is sure to fail. It spares DuckDB the common bad values. */
 export function tryCastGuard(value: Value, to: SqlType): string | undefined {
   const isNumeric = ['integer', 'double', 'date', 'timestamp'].includes(to.class);
-  return value.type.class === 'text' && isNumeric
-    ? `isNeverNumeric(${value.toString()})`
-    : undefined;
+  return value.type.class === 'text' && isNumeric ? `isNeverNumeric(${value})` : undefined;
 }

@@ -6,6 +6,7 @@ import { type Bound, type Constant, NotCompilable, type SqlType } from './bound.
 import { castCode, tryCastGuard } from './casts.js';
 import { type Emitter, isSpan, nullValue, Value } from './emitter.js';
 import { findFunction } from './functions/index.js';
+import type { Operands } from './functions/row.js';
 import { NULL_AWARE } from './null-aware.js';
 
 /** A field as one record has it. */
@@ -124,7 +125,7 @@ export class ExpressionCompiler {
     const values = operands.map((operand) => this.compile(operand));
     if (values.some((value) => value.isNull === 'true')) return nullValue(type);
     return this.strict(values, type, () => {
-      const code = row.code({ emitter: this.emitter, type, name }, ...values);
+      const code = row.code({ emitter: this.emitter, type, name }, ...(values as Operands));
       if (code === undefined) throw new NotCompilable(`${name} with these arguments`);
       return code;
     });

@@ -107,7 +107,7 @@ function concatenation(hasSeparator: boolean): Compile {
       const start = emitter.declare('emptyText()');
       const isFirst = emitter.declare('true');
       const append = (part: Value): string =>
-        `${start} = joinTexts(${start}, registers[${TEXT_END}], ${part.toString()});`;
+        `${start} = joinTexts(${start}, registers[${TEXT_END}], ${part});`;
       for (const part of parts) {
         const between = separator ? `if (!${isFirst}) ${append(separator)}` : '';
         emitter.add(`if (!${part.isNull}) { ${between} ${append(part)} ${isFirst} = false; }`);

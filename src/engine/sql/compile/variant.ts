@@ -59,7 +59,7 @@ function jsonCode(value: Value): string {
     case 'double':
       return `writeDouble(out, ${code})`;
     case 'text':
-      return `writeText(out, ${value.toString()})`;
+      return `writeText(out, ${value})`;
     case 'date':
       return `writeJsonDate(out, ${code})`;
     case 'timestamp':

@@ -20,7 +20,7 @@ export class SimpleQueryBuilder {
   private readonly aliases: Map<string, Expression>;
   private readonly items: Item[] = [];
   private readonly names = new Set<string>();
-  private readonly unprinted: { expression: Expression; accept(sql: string): void }[] = [];
+  private readonly unprinted: { expression: Expression; accept: (sql: string) => void }[] = [];
 
   constructor(private readonly query: ParsedQuery) {
     this.references = new References(query);

@@ -22,7 +22,7 @@ function textEquals(text: Value, other: Value): string {
   }
   const literal = typeof other.constant === 'string' ? Buffer.from(other.constant) : undefined;
   if (!literal || literal.length > LONGEST_INLINED_TEXT) {
-    return `bytesEqual(${text.toString()}, ${other.toString()})`;
+    return `bytesEqual(${text}, ${other})`;
   }
   return `(${text.end} - ${text.code} === ${literal.length} && ${matchesCode(literal, text.code)})`;
 }
@@ -32,7 +32,7 @@ export function comparison(operator: string, a: Value, b: Value): string {
   const isText = a.type.class === 'text';
   if (operator === '=') return isText ? textEquals(a, b) : `(${a.code} === ${b.code})`;
   if (operator === '!=' || operator === '<>') return `!${comparison('=', a, b)}`;
-  if (isText) return `(compareTexts(${a.toString()}, ${b.toString()}) ${operator} 0)`;
+  if (isText) return `(compareTexts(${a}, ${b}) ${operator} 0)`;
   return `(${a.code} ${operator} ${b.code})`;
 }
 
@@ -41,15 +41,15 @@ const membership: FunctionRow['code'] = ({ emitter, name }, needle, ...list) => 
   if (list.some(({ isNull }) => isNull !== 'false')) return undefined;
   const not = name === 'COMPARE_NOT_IN' ? '!' : '';
   if (list.length <= LONGEST_INLINED_LIST || list.some(({ constant }) => constant === undefined)) {
-    return `${not}(${list.map((item) => comparison('=', needle!, item)).join(' || ')})`;
+    return `${not}(${list.map((item) => comparison('=', needle, item)).join(' || ')})`;
   }
   const set = emitter.bind(new Set(list.map(({ constant }) => constant)));
-  const key = needle!.type.class === 'text' ? `readString(${needle!.toString()})` : needle!.code;
+  const key = needle.type.class === 'text' ? `readString(${needle})` : needle.code;
   return `${not}${set}.has(${key})`;
 };
 
 export const COMPARISON_FUNCTIONS: readonly FunctionRow[] = [
-  row('= != <> < <= > >=', [COMPARABLE, COMPARABLE], ({ name }, a, b) => comparison(name, a!, b!)),
-  row('OPERATOR_NOT', [BOOLEAN], (_site, value) => `!${value!.code}`),
+  row('= != <> < <= > >=', [COMPARABLE, COMPARABLE], ({ name }, a, b) => comparison(name, a, b)),
+  row('OPERATOR_NOT', [BOOLEAN], (_site, value) => `!${value.code}`),
   { ...row('COMPARE_IN COMPARE_NOT_IN', [COMPARABLE, COMPARABLE], membership), isVariadic: true },
 ];

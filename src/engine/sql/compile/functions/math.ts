@@ -1,48 +1,56 @@
 import { rescale } from '../casts.js';
-import { DECIMAL, DOUBLE, EXACT, type FunctionRow, INTEGER, NUMBER, row } from './row.js';
+import type { Value } from '../emitter.js';
+import {
+  type CallSite,
+  DECIMAL,
+  DOUBLE,
+  EXACT,
+  type FunctionRow,
+  INTEGER,
+  NUMBER,
+  row,
+} from './row.js';
 
 type Code = FunctionRow['code'];
 
-const infix: Code = ({ name }, a, b) => `${a} ${name} ${b}`;
+const infix = ({ name }: CallSite, a: Value, b: Value): string => `${a} ${name} ${b}`;
 
 /** Decimals of one scale add digit for digit, and a product's scale is the sum of its factors'. */
 const arithmetic: Code = (site, a, b) => {
-  const [first, second] = [a!.type.scale, b!.type.scale];
+  const [first, second] = [a.type.scale, b.type.scale];
   const scale = site.name === '*' ? first + second : first;
   const isAligned = scale === site.type.scale && (site.name === '*' || first === second);
-  return isAligned ? infix(site, a!, b!) : undefined;
+  return isAligned ? infix(site, a, b) : undefined;
 };
 
 function exactDivision(code: Code): Code {
-  return (site, a, b) => {
-    if (a!.type.scale !== b!.type.scale) return undefined;
+  return (site, a, b, ...rest) => {
+    if (a.type.scale !== b.type.scale) return undefined;
     site.emitter.failIf(`${b} === 0`, 'division by zero');
-    return code(site, a!, b!);
+    return code(site, a, b, ...rest);
   };
 }
 
 /** The lowest value of a small type overflows when divided by -1, even for the remainder. */
 const remainder: Code = (_site, a, b) =>
-  `${b} === -1 && ${a} === ${a!.type.lowest} ? NaN : ${a} % ${b}`;
+  `${b} === -1 && ${a} === ${a.type.lowest} ? NaN : ${a} % ${b}`;
 
 function decimalRounding(name: string): Code {
-  return (_site, value) => `${name}(${value} / 1e${value!.type.scale})`;
+  return (_site, value) => `${name}(${value} / 1e${value.type.scale})`;
 }
 
 const roundDecimal: Code = ({ type }, value, digits) =>
-  (digits?.constant as number) >= 0
-    ? rescale(value!.code, value!.type.scale, type.scale)
-    : undefined;
+  (digits.constant as number) >= 0 ? rescale(value.code, value.type.scale, type.scale) : undefined;
 
 const roundDouble: Code = (_site, value, digits) => {
-  const count = digits!.constant;
+  const count = digits.constant;
   if (typeof count !== 'number' || count < 0 || count > 22) return undefined;
   return `Math.abs(${value}) < 1e200 ? roundHalfAway(${value} * 1e${count}) / 1e${count} : NaN`;
 };
 
 export const MATH_FUNCTIONS: readonly FunctionRow[] = [
   row('+ - *', [NUMBER, NUMBER], arithmetic),
-  row('+', [NUMBER], (_site, value) => value!.code),
+  row('+', [NUMBER], (_site, value) => value.code),
   row('-', [NUMBER], (_site, value) => `-${value}`),
   row('/', [DOUBLE, DOUBLE], infix),
   row(
@@ -77,7 +85,7 @@ export const MATH_FUNCTIONS: readonly FunctionRow[] = [
   row('ceil ceiling', [DECIMAL], decimalRounding('Math.ceil')),
   row('trunc', [DECIMAL], decimalRounding('Math.trunc')),
   row('round', [DECIMAL], decimalRounding('roundHalfAway')),
-  row('floor ceil ceiling trunc round', [INTEGER], (_site, value) => value!.code),
+  row('floor ceil ceiling trunc round', [INTEGER], (_site, value) => value.code),
   row('round', [DOUBLE, INTEGER], roundDouble),
   row('round', [EXACT, INTEGER], roundDecimal),
   row('sqrt', [DOUBLE], 'Math.sqrt'),

@@ -8,6 +8,9 @@ export interface CallSite {
   type: SqlType;
 }
 
+/** As many as the row's `operands` say. */
+export type Operands = [Value, Value, Value, ...Value[]];
+
 /** One compiled form of a function that is NULL when any operand is. */
 export interface FunctionRow {
   names: readonly string[];
@@ -16,7 +19,7 @@ export interface FunctionRow {
   /** Whether the last operand may be repeated. */
   isVariadic?: boolean;
   /** An expression for the result (see `ExpressionCompiler.strict`), or undefined if none fits. */
-  code(site: CallSite, ...values: Value[]): string | undefined;
+  code: (site: CallSite, ...values: Operands) => string | undefined;
 }
 
 export const BOOLEAN = ['boolean'] as const;

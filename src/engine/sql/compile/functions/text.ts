@@ -6,14 +6,14 @@ type Code = FunctionRow['code'];
 
 function affix(position: (text: Value, size: string) => string): Code {
   return (_site, text, part) => {
-    const size = `(${part!.end} - ${part!.code})`;
-    const start = position(text!, size);
-    const literal = typeof part!.constant === 'string' && Buffer.from(part!.constant);
+    const size = `(${part.end} - ${part.code})`;
+    const start = position(text, size);
+    const literal = typeof part.constant === 'string' && Buffer.from(part.constant);
     const matches =
       literal && literal.length <= 64
         ? matchesCode(literal, start)
         : `bytesEqual(${start}, ${start} + ${size}, ${part})`;
-    return `${text!.end} - ${text!.code} >= ${size} && ${matches}`;
+    return `${text.end} - ${text.code} >= ${size} && ${matches}`;
   };
 }
 
@@ -25,7 +25,7 @@ const like: Code = ({ name, emitter }, text, pattern) => {
 };
 
 function trim(atStart: boolean, atEnd: boolean): Code {
-  return (_site, text, characters) =>
+  return (_site, text, characters?: Value) =>
     characters
       ? `trimCharacters(${text}, ${characters}, ${atStart}, ${atEnd})`
       : `trimSpaces(${text}, ${atStart}, ${atEnd})`;
@@ -39,7 +39,7 @@ const trimRows = (names: string, code: Code): FunctionRow[] => [
 export const TEXT_FUNCTIONS: readonly FunctionRow[] = [
   row('||', [TEXT, TEXT], 'joinTexts'),
   row('length len char_length character_length', [TEXT], 'countCharacters'),
-  row('strlen', [TEXT], (_site, text) => `${text!.end} - ${text!.code}`),
+  row('strlen', [TEXT], (_site, text) => `${text.end} - ${text.code}`),
   row('lower lcase', [TEXT], (_site, text) => `changeCase(${text}, false)`),
   row('upper ucase', [TEXT], (_site, text) => `changeCase(${text}, true)`),
   row(

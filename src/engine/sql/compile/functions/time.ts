@@ -39,19 +39,19 @@ const unitOf = ({ constant }: Value): string | undefined =>
   typeof constant === 'string' ? constant.toLowerCase().replace(/s$/, '') : undefined;
 
 function clockPart(unit: number, range: number): Code {
-  return (_site, moment) => `floorModulo(floorDivide(${microsOf(moment!)}, ${unit}), ${range})`;
+  return (_site, moment) => `floorModulo(floorDivide(${microsOf(moment)}, ${unit}), ${range})`;
 }
 
 function datePart(fromCivil: (civil: string) => string): Code {
-  return (_site, moment) => fromCivil(`civilFromDays(${daysOf(moment!)})`);
+  return (_site, moment) => fromCivil(`civilFromDays(${daysOf(moment)})`);
 }
 
 const truncate: Code = ({ type }, part, moment) => {
-  const unit = unitOf(part!);
+  const unit = unitOf(part);
   const [micros, months] = [MICROS_PER_UNIT.get(unit), MONTHS_PER_UNIT.get(unit)];
-  const days = daysOf(moment!);
+  const days = daysOf(moment);
   let result: string;
-  if (micros) result = `floorDivide(${microsOf(moment!)}, ${micros}) * ${micros}`;
+  if (micros) result = `floorDivide(${microsOf(moment)}, ${micros}) * ${micros}`;
   else if (months) result = `firstDayOfPeriod(${days}, ${months}) * ${MICROS_PER_DAY}`;
   else if (unit === 'week') result = `(${days} - floorModulo(${days} + 3, 7)) * ${MICROS_PER_DAY}`;
   else return undefined;
@@ -66,28 +66,28 @@ function lengthOf({ constant }: Value): number | undefined {
 }
 
 const shift: Code = ({ name }, moment, interval) => {
-  const length = lengthOf(interval!);
-  return length === undefined ? undefined : `${microsOf(moment!)} ${name} (${length})`;
+  const length = lengthOf(interval);
+  return length === undefined ? undefined : `${microsOf(moment)} ${name} (${length})`;
 };
 
-const bucket: Code = (_site, width, moment, origin) => {
-  const length = lengthOf(width!);
+const bucket: Code = (_site, width, moment, origin?: Value) => {
+  const length = lengthOf(width);
   if (length === undefined || length <= 0) return undefined;
   const start = origin?.code ?? BUCKET_ORIGIN;
   return `${moment} - floorModulo(exactMicros(${moment} - ${start}), ${length})`;
 };
 
 const difference: Code = (_site, part, from, to) => {
-  const unit = MICROS_PER_UNIT.get(unitOf(part!));
+  const unit = MICROS_PER_UNIT.get(unitOf(part));
   const count = (moment: Value): string => `floorDivide(${microsOf(moment)}, ${unit})`;
-  return unit === undefined || from!.type.name.endsWith('ZONE')
+  return unit === undefined || from.type.name.endsWith('ZONE')
     ? undefined
-    : `${count(to!)} - ${count(from!)}`;
+    : `${count(to)} - ${count(from)}`;
 };
 
 const format: Code = ({ emitter }, moment, pattern) => {
-  const parts = typeof pattern!.constant === 'string' && parseFormat(pattern!.constant);
-  return parts ? `formatTimestamp(${microsOf(moment!)}, ${emitter.bind(parts)})` : undefined;
+  const parts = typeof pattern.constant === 'string' && parseFormat(pattern.constant);
+  return parts ? `formatTimestamp(${microsOf(moment)}, ${emitter.bind(parts)})` : undefined;
 };
 
 export const TIME_FUNCTIONS: readonly FunctionRow[] = [
@@ -112,26 +112,26 @@ export const TIME_FUNCTIONS: readonly FunctionRow[] = [
     [MOMENT],
     datePart((civil) => `${civil} % 100`),
   ),
-  row('dayofweek weekday', [MOMENT], (_site, moment) => `floorModulo(${daysOf(moment!)} + 4, 7)`),
-  row('isodow', [MOMENT], (_site, moment) => `floorModulo(${daysOf(moment!)} + 3, 7) + 1`),
+  row('dayofweek weekday', [MOMENT], (_site, moment) => `floorModulo(${daysOf(moment)} + 4, 7)`),
+  row('isodow', [MOMENT], (_site, moment) => `floorModulo(${daysOf(moment)} + 3, 7) + 1`),
   row(
     'dayofyear',
     [MOMENT],
-    (_site, moment) => `${daysOf(moment!)} - firstDayOfPeriod(${daysOf(moment!)}, 12) + 1`,
+    (_site, moment) => `${daysOf(moment)} - firstDayOfPeriod(${daysOf(moment)}, 12) + 1`,
   ),
   row('hour', [MOMENT], clockPart(3600 * MICROS_PER_SECOND, 24)),
   row('minute', [MOMENT], clockPart(60 * MICROS_PER_SECOND, 60)),
   row('second', [MOMENT], clockPart(MICROS_PER_SECOND, 60)),
   row('millisecond', [MOMENT], clockPart(1000, 60_000)),
-  row('epoch', [MOMENT], (_site, moment) => `${microsOf(moment!)} / ${MICROS_PER_SECOND} + 0`),
-  row('epoch_us', [MOMENT], (_site, moment) => microsOf(moment!)),
+  row('epoch', [MOMENT], (_site, moment) => `${microsOf(moment)} / ${MICROS_PER_SECOND} + 0`),
+  row('epoch_us', [MOMENT], (_site, moment) => microsOf(moment)),
   row(
     'epoch_ms',
     [MOMENT],
-    (_site, moment) => `${microsOf(moment!)} % 1000 === 0 ? ${microsOf(moment!)} / 1000 : NaN`,
+    (_site, moment) => `${microsOf(moment)} % 1000 === 0 ? ${microsOf(moment)} / 1000 : NaN`,
   ),
   row('epoch_ms make_timestamp_ms', [INTEGER], (_site, millis) => `${millis} * 1000`),
-  row('make_timestamp', [INTEGER], (_site, micros) => micros!.code),
+  row('make_timestamp', [INTEGER], (_site, micros) => micros.code),
   row(
     'to_timestamp',
     [DOUBLE],

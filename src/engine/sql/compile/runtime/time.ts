@@ -86,7 +86,8 @@ export function parseTimestamp(start: number, end: number, isZoned: boolean): nu
     }
   }
   const offset = p === end ? 0 : utcOffset(p, end);
-  return midnight + ((seconds - (isZoned ? offset : offset * 0)) * MICROS_PER_SECOND + micros);
+  if (Number.isNaN(offset)) return NaN;
+  return midnight + ((seconds - (isZoned ? offset : 0)) * MICROS_PER_SECOND + micros);
 }
 
 function hoursAndMinutes(p: number): number {

@@ -10,7 +10,7 @@ import { queryFor } from './workload.js';
 
 const RUNS = 3;
 const UNIT = 'M events/CPU s';
-const ARKLINE = [process.execPath, resolve('dist/cli/arkline.js'), 'run'];
+const ARKLINE = [process.execPath, resolve('dist/bin/arkline.js'), 'run'];
 
 function peer(name: string, ...args: string[]): string[] {
   return [process.execPath, fileURLToPath(new URL(`./peers/${name}.js`, import.meta.url)), ...args];

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const ARKLINE = join(ROOT, 'dist/cli/arkline.js');
+export const ARKLINE = join(ROOT, 'dist/bin/arkline.js');
 
 /** A folder that is removed when the current test ends. */
 export function scratchFolder() {

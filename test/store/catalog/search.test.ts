@@ -6,11 +6,11 @@ import { identityOf } from '../../support/identity.js';
 import { eventually, expectRefusal, sharedStore } from '../../support/store.js';
 
 const store = sharedStore();
-const { sql } = identityOf(store);
+const { sql, fill } = identityOf(store);
 
 const idsOf = (items: { id: string }[]) => items.map(({ id }) => id);
-const blocksOf = ({ name }: TestRepository) =>
-  sql(`select coalesce(max(id), 0) from searchBlocks where repository = ?`, name);
+const blocksOf = ({ name }: TestRepository, measure: string) =>
+  sql(`select ${measure} from searchBlocks where repository = ?`, name);
 
 async function inGroups<Item>(items: Item[], work: (item: Item) => Promise<unknown>) {
   for (let start = 0; start < items.length; start += 64) {
@@ -18,18 +18,23 @@ async function inGroups<Item>(items: Item[], work: (item: Item) => Promise<unkno
   }
 }
 
-/** Edits one artifact until all that was queued before has moved into a block. */
-async function seal(repo: TestRepository) {
-  const { path } = await repo.publish();
-  const before = blocksOf(repo);
-  const metadata = Object.fromEntries(
+const BALLAST = {
+  name: '#',
+  metadata: Object.fromEntries(
     Array.from({ length: 32 }, (_, key) => [`k${key}`, '#'.repeat(1024)]),
-  );
-  for (let expectedRevision = 0; expectedRevision < 60; expectedRevision++) {
-    await repo.must('PUT', `${path}/annotations`, { expectedRevision, value: { metadata } });
-  }
-  await eventually(() => expect(blocksOf(repo)).not.toBe(before));
-  await repo.remove({ path }, 60);
+  ),
+};
+
+/** Publishes large artifacts until all that was queued before has moved into a block. */
+async function seal(repo: TestRepository) {
+  const before = blocksOf(repo, 'max(id)');
+  const ballast = await Promise.all(Array.from({ length: 64 }, () => repo.publish(BALLAST)));
+  await eventually(() => expect(blocksOf(repo, 'max(id)')).not.toBe(before));
+  return ballast;
+}
+
+async function search(repo: TestRepository, query: Record<string, string>) {
+  return (await repo.all('/search', query)).filter(({ name }) => name !== BALLAST.name);
 }
 
 test.each([
@@ -55,7 +60,7 @@ test.each([
     ['ly "run', names],
     ['', names],
   ] as const) {
-    const hits = await repo.all('/search', { q });
+    const hits = await search(repo, { q });
     expect(new Set(hits.map(({ name }) => name)), q).toEqual(new Set(expected));
   }
 });
@@ -103,7 +108,7 @@ test('searches agree with a full scan through edits, deletions and a crash', asy
             (!collection || value.collections.includes(collection)) &&
             (!metadataValue || value.metadata.k === metadataValue),
         );
-        const hits = await repo.all('/search', {
+        const hits = await search(repo, {
           ...query,
           ...(metadataValue && { metadataKey: 'k' }),
         });
@@ -142,4 +147,46 @@ test('searches agree with a full scan through edits, deletions and a crash', asy
     }
     await expectAgreement(seed);
   }
+});
+
+test('artifacts whose ids begin alike are told apart', async () => {
+  const { repo } = await newRepositories(store);
+  const ids = ['1', '2', '3'].map((digit) => `abcdef01-000${digit}-4000-8000-000000000000`);
+  for (const [index, id] of ids.entries()) {
+    const upload = await repo.reserve({ name: `twin${index}` }, Buffer.from(id));
+    sql('update uploads set id = ? where id = ?', id, upload.id);
+    await repo.send(`/uploads/${id}/content`, Buffer.from(id));
+    await seal(repo);
+  }
+  expect(idsOf(await search(repo, { q: 'twin', limit: '1' }))).toEqual(ids);
+  await repo.remove({ path: `/artifacts/${ids[1]}` });
+  await seal(repo);
+  expect(idsOf(await search(repo, { q: 'twin' }))).toEqual([ids[0], ids[2]]);
+  expect(idsOf(await search(repo, { q: 'twin0' }))).toEqual([ids[0]]);
+});
+
+test('the index shrinks with the repository, and keeps what is left', async () => {
+  const { repo } = await newRepositories(store);
+  const kept = [];
+  const ballast = [];
+  for (let block = 0; block < 3; block++) {
+    kept.push((await repo.publish({ name: 'kept' })).id);
+    ballast.push(...(await seal(repo)));
+  }
+  await inGroups(ballast, (artifact) => repo.remove(artifact));
+  await seal(repo);
+  expect(blocksOf(repo, 'count(*)')).toBe(1);
+  expect(idsOf(await search(repo, { q: 'kept' }))).toEqual(kept.sort());
+});
+
+test('a search that meets only false candidates stops early, and goes on from its cursor', async () => {
+  const { repo } = await newRepositories(store);
+  const { id } = await repo.publish({ name: 'needle' });
+  const columns = 'repository, slot, weight, tags, text';
+  fill(11_000, `insert into searchQueue (${columns}) select ?, n, 0, '', 'NEEDLE'`, repo.name);
+  expect(await repo.get('/search', { q: 'needle' })).toEqual({
+    items: [],
+    next: expect.any(String),
+  });
+  expect(idsOf(await search(repo, { q: 'needle' }))).toEqual([id]);
 });

@@ -1,3 +1,5 @@
+import { sql } from 'kysely';
+import type { Expression, SqlBool } from 'kysely';
 import type { PackageSelector, ResolvedPackage } from '../../../contracts/store/packages.js';
 import { prepare, timestamp } from '../../database.js';
 import type { Db } from '../../database.js';
@@ -35,20 +37,17 @@ async function highest(db: Db, scope: Scope, spans: Span[]): Promise<string | un
   return best?.artifactId;
 }
 
+function within({ prerelease, from, to }: Span): Expression<SqlBool> {
+  return sql`prerelease = ${prerelease} and precedence >= ${from} and precedence < ${to}`;
+}
+
 async function latestPromoted(db: Db, scope: Scope, spans: Span[]): Promise<string | undefined> {
   const latest = await db
     .selectFrom('packageChoices')
     .select('artifactId')
     .where((where) => where.and(scope))
-    .where((where) =>
-      where.or(
-        spans.map(({ prerelease, from, to }) =>
-          where('prerelease', '=', prerelease)
-            .and('precedence', '>=', from)
-            .and('precedence', '<', to),
-        ),
-      ),
-    )
+    // `is true` hides the spans from the planner, which would sort all that they hold by time.
+    .where((where) => sql<SqlBool>`(${where.or(spans.map(within))}) is true`)
     .orderBy('promotedAt', 'desc')
     .orderBy('sequence', 'desc')
     .limit(1)

@@ -7,11 +7,13 @@ import type { SlotCache } from './candidates.js';
 import { startPace } from './pace.js';
 import { artifactsIn, BATCH_SIZE, lastIdIn, slotOf } from './slots.js';
 import type { Annotated } from './slots.js';
-import { matcherOf, termsOfFilter } from './terms.js';
+import { matcherOf, sortByRarity, termsOfFilter } from './terms.js';
 import type { Filter } from './terms.js';
 
 /** A few terms usually leave little but matches, and then the rest need not be read. */
 const TERMS_PER_ROUND = 4;
+/** How many candidates are looked at to learn which terms would rule out the most. */
+const SAMPLE_SIZE = 24;
 /** After this many batches a search answers with what it has, and a cursor to go on from. */
 const MAX_ROUNDS = 80;
 
@@ -31,6 +33,10 @@ async function findMatches(db: Db, cache: SlotCache, search: Search): Promise<Pa
   const items: Annotated[] = [];
   let from = after ? slotOf(after) : 0;
   for (let round = 0; round < MAX_ROUNDS; round++) {
+    if (terms.length > TERMS_PER_ROUND) {
+      const sample = await candidates.first(SAMPLE_SIZE, from, cache);
+      sortByRarity(terms, await artifactsIn(db, repository, sample));
+    }
     for (const term of terms.splice(0, TERMS_PER_ROUND)) await candidates.require(term);
     const slots = await candidates.first(BATCH_SIZE, from, cache);
     const artifacts = await artifactsIn(db, repository, slots);

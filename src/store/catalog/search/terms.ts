@@ -81,14 +81,25 @@ export function* termsOf(artifact: Searchable): Iterable<number[]> {
     yield* [gramsOf(text, 1), gramsOf(text, 2), trigramsOf(text)];
 }
 
-/** Terms that every match has, with those first that are likely to rule out the most. */
+/** Terms that every match has. */
 export function termsOfFilter(filter: Filter): number[] {
   const q = foldCase(filter.q ?? '');
   if (q.length < 3) return [...tagsOfFilter(filter), ...(q ? gramsOf(q, q.length) : [])];
-  // Names tend to differ at their ends, and trigrams that overlap tend to occur together.
-  const trigrams = trigramsOf(q).reverse();
+  // Trigrams that overlap tend to occur together, so neighbours in the list do not overlap.
+  const trigrams = trigramsOf(q);
   const strides = [0, 1, 2].map((offset) => trigrams.filter((_, index) => index % 3 === offset));
   return [...tagsOfFilter(filter), ...strides.flat()];
+}
+
+/** Reorders `terms` so that those which the fewest of the artifacts have come first. */
+export function sortByRarity(terms: number[], artifacts: Searchable[]): void {
+  const counts = new Map(terms.map((term) => [term, 0]));
+  for (const artifact of artifacts) {
+    for (const list of termsOf(artifact)) {
+      for (const term of list) if (counts.has(term)) counts.set(term, counts.get(term)! + 1);
+    }
+  }
+  terms.sort((a, b) => counts.get(a)! - counts.get(b)!);
 }
 
 export function matcherOf(filter: Filter): (artifact: Searchable) => boolean {

@@ -1,19 +1,14 @@
 import type { Output } from '../contracts/operation.js';
 import type { StoreOperation } from '../contracts/store/declare.js';
+import { Administration } from './administration.js';
 import { Connection } from './connection.js';
 import type { ClientOptions, TokenCallback } from './connection.js';
 import { Identity } from './identity.js';
+import { MethodGroup } from './methods.js';
 import { RawFiles } from './raw.js';
-import { Artifacts } from './repository/artifacts.js';
-import { Assets } from './repository/assets.js';
-import { Uploads } from './repository/uploads.js';
+import { RepositoryClient } from './repository/client.js';
+import { Promotions } from './repository/promotions.js';
 import type { Input } from './request.js';
-
-export interface RepositoryClient {
-  readonly artifacts: Artifacts;
-  readonly assets: Assets;
-  readonly uploads: Uploads;
-}
 
 /**
  * A client of the store.
@@ -22,23 +17,23 @@ export interface RepositoryClient {
  * const client = new ArkvoryClient('https://store.example', () => process.env.ARKVORY_TOKEN);
  * await client.raw.put('releases', 'notes/today.txt', new Blob(['hello']));
  */
-export class ArkvoryClient {
-  readonly identity: Identity;
-  readonly raw: RawFiles;
-  readonly #connection: Connection;
+export class ArkvoryClient extends MethodGroup {
+  readonly identity = new Identity(this.connection);
+  readonly administration = new Administration(this.connection);
+  readonly promotions = new Promotions(this.connection);
+  readonly raw = new RawFiles(this.connection);
+
+  readonly capabilities = this.method('getCapabilities');
+  readonly operations = this.method('listVisibleOperations');
+  readonly repositories = this.method('listRepositories');
+  readonly readiness = this.method('getReadiness');
 
   constructor(baseUrl: string, token: TokenCallback, options: ClientOptions = {}) {
-    this.#connection = new Connection(baseUrl, token, options);
-    this.identity = new Identity(this.#connection);
-    this.raw = new RawFiles(this.#connection);
+    super(new Connection(baseUrl, token, options));
   }
 
   inRepository(id: string): RepositoryClient {
-    return {
-      artifacts: new Artifacts(this.#connection, id),
-      assets: new Assets(this.#connection, id),
-      uploads: new Uploads(this.#connection, id),
-    };
+    return new RepositoryClient(this.connection, { repository: id });
   }
 
   /**
@@ -48,6 +43,6 @@ export class ArkvoryClient {
    * await client.call(storeApi.getArtifact, { params: { repository: 'releases', id } });
    */
   call<Op extends StoreOperation>(operation: Op, input: Input<Op>): Promise<Output<Op>> {
-    return this.#connection.call(operation, input);
+    return this.connection.call(operation, input);
   }
 }

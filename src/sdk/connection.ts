@@ -4,7 +4,7 @@ import type { ByteStream, Output } from '../contracts/operation.js';
 import type { StoreOperation } from '../contracts/store/declare.js';
 import type { ErrorEnvelope } from '../contracts/store/errors.js';
 import { ArkvoryClientError, ArkvoryHttpError, ArkvoryNetworkError } from './errors.js';
-import type { ByteSource, Transport, TransportResponse } from './platform/types.js';
+import type { Transport, TransportResponse } from './platform/types.js';
 import { buildRequest, parseBaseUrl } from './request.js';
 import type { AnyInput, Input } from './request.js';
 import { Backoff, isRepeatable } from './retry.js';
@@ -14,7 +14,9 @@ import type { RetryPolicy } from './retry.js';
 export type TokenCallback = () => string | undefined | Promise<string | undefined>;
 
 export interface ClientOptions extends Partial<RetryPolicy> {
-  /** How long a request may make no progress. A slow one that moves never times out. */
+  /** How long a JSON request may go unanswered. */
+  timeoutMs?: number;
+  /** How long a transfer may make no progress. A slow one that moves never times out. */
   stallTimeoutMs?: number;
   transport?: Transport;
 }
@@ -52,23 +54,15 @@ async function decode(operation: StoreOperation, response: TransportResponse): P
   if (schema === NoBody) return undefined;
   const value = schema === PlainText ? text : parseObject(text);
   if (value === undefined) {
-    throw new ArkvoryClientError('invalid_response', `The answer to ${operation.id} is not JSON.`);
+    const message = `The answer to ${operation.id} is not JSON. Is this the address of a store?`;
+    throw new ArkvoryClientError('invalid_response', message);
   }
   return value;
 }
 
-/** Keeps a local read error from passing as a network failure, which would be retried. */
-function markReadErrors(source: ByteSource): ByteSource {
-  if (source instanceof Uint8Array) return source;
-  const stream = async function* (): ByteStream {
-    try {
-      yield* source.stream();
-    } catch (cause) {
-      const message = `Cannot read the bytes to send: ${String(cause)}`;
-      throw new ArkvoryClientError('source_unreadable', message, { cause });
-    }
-  };
-  return { size: source.size, stream, blob: source instanceof Blob ? source : source.blob };
+/** These carry content, or wait while the store checks it. */
+function isTransfer({ body, responses, retry }: StoreOperation): boolean {
+  return body === Bytes || responses[200] === Bytes || retry === 'reconcile-upload';
 }
 
 /** Calls declared operations on one server. The friendly methods are built on it. */
@@ -76,6 +70,7 @@ export class Connection {
   readonly #baseUrl: string;
   readonly #token: TokenCallback;
   readonly #transport: Transport;
+  readonly #timeoutMs: number;
   readonly #stallTimeoutMs: number;
   readonly #policy: RetryPolicy;
 
@@ -84,6 +79,7 @@ export class Connection {
     this.#baseUrl = parseBaseUrl(baseUrl);
     this.#token = token;
     this.#transport = options.transport ?? defaultTransport;
+    this.#timeoutMs = options.timeoutMs ?? 60_000;
     this.#stallTimeoutMs = options.stallTimeoutMs ?? 120_000;
     this.#policy = { retries, retryDelayMs, onRetry };
   }
@@ -108,8 +104,7 @@ export class Connection {
     if (operation.access.kind !== 'public') await this.#authorize(request.headers);
     const response = await this.#transport({
       ...request,
-      body: request.body && markReadErrors(request.body),
-      stallTimeoutMs: this.#stallTimeoutMs,
+      stallTimeoutMs: isTransfer(operation) ? this.#stallTimeoutMs : this.#timeoutMs,
     }).catch((error: unknown) => this.#failNetwork(error, input.signal));
 
     const guarded = { ...response, body: this.#guard(response.body, input.signal) };
@@ -139,7 +134,7 @@ export class Connection {
     signal?.throwIfAborted();
     if (cause instanceof ArkvoryClientError) throw cause;
     const { message, code } = cause as { message?: string; code?: string };
-    const text = `No answer from the store at ${this.#baseUrl}: ${message || code}`;
+    const text = `No answer from the store at ${this.#baseUrl}: ${message?.trim() || code}`;
     throw new ArkvoryNetworkError(text, { cause });
   }
 }

@@ -1,4 +1,5 @@
-import type { ErrorDetail, ErrorEnvelope } from '../contracts/store/errors.js';
+import { FAILURES } from '../contracts/store/errors.js';
+import type { ErrorDetail, ErrorEnvelope, Failure } from '../contracts/store/errors.js';
 
 /** The client was used wrongly, or the server's answer makes no sense. */
 export class ArkvoryClientError extends Error {
@@ -48,4 +49,14 @@ export class ArkvoryHttpError extends Error {
     this.details = details;
     this.retryAfterSeconds = envelope.retryAfterSeconds;
   }
+}
+
+/** The store's own refusal, for a failure that the client has learnt of in another way. */
+export function refusal(failure: Failure): ArkvoryHttpError {
+  const [status, code, message] = FAILURES[failure];
+  return new ArkvoryHttpError(status, {
+    code,
+    message,
+    ...(failure !== code && { reason: failure }),
+  });
 }

@@ -3,7 +3,9 @@ import type { Static, TOptional, TSchema } from '@sinclair/typebox';
 import { Bytes, PATH_PARAMETER } from '../contracts/operation.js';
 import type { Operation } from '../contracts/operation.js';
 import { ArkvoryClientError } from './errors.js';
-import type { ByteSource, TransportRequest } from './platform/types.js';
+import type { ByteSource, RequestBody, TransportRequest } from './platform/types.js';
+import type { ProgressListener } from './transfer/progress.js';
+import { toRequestBody } from './transfer/source.js';
 
 type Part<Op, Name extends string> =
   Op extends Record<Name, infer Schema extends TSchema>
@@ -13,7 +15,7 @@ type Part<Op, Name extends string> =
     : unknown;
 
 type BodyPart<Op> = Op extends { body: typeof Bytes }
-  ? { body: ByteSource }
+  ? { body: ByteSource; onProgress?: ProgressListener }
   : Op extends { body: TOptional<infer Schema> }
     ? { body?: Static<Schema> }
     : Part<Op, 'body'>;
@@ -36,6 +38,7 @@ export interface AnyInput extends CallOptions {
   query?: Fields;
   headers?: Fields;
   body?: unknown;
+  onProgress?: ProgressListener;
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -83,13 +86,13 @@ export function buildRequest(
   url.search = new URLSearchParams(given(input.query)).toString();
 
   const headers = Object.fromEntries(given(input.headers));
-  let body: ByteSource | undefined;
+  let body: RequestBody | undefined;
   if (operation.body === Bytes) {
     headers['content-type'] = 'application/octet-stream';
-    body = input.body as ByteSource;
+    body = toRequestBody(input.body as ByteSource, input.onProgress);
   } else if (input.body !== undefined) {
     headers['content-type'] = 'application/json';
-    body = new TextEncoder().encode(JSON.stringify(input.body));
+    body = toRequestBody(new TextEncoder().encode(JSON.stringify(input.body)));
   }
   return { method: operation.method, url, headers, body, signal: input.signal };
 }

@@ -21,7 +21,7 @@ function isTransient(error: unknown): error is ArkvoryHttpError | ArkvoryNetwork
   return error instanceof ArkvoryNetworkError;
 }
 
-function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
   return new Promise((resolve) => {
     const wake = (): void => {
@@ -61,10 +61,19 @@ export class Backoff {
     this.#failures = 0;
   }
 
-  async run<Result>(attempt: () => Promise<Result>): Promise<Result> {
-    for (;;) {
+  run<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    return this.reconcile(undefined, attempt, async () => undefined);
+  }
+
+  /** Like `run`, but after a failure the next attempt is told what the server holds by then. */
+  async reconcile<State, Result>(
+    initial: State,
+    attempt: (state: State) => Promise<Result>,
+    readState: () => Promise<State>,
+  ): Promise<Result> {
+    for (let state = initial; ; state = await readState()) {
       try {
-        return await attempt();
+        return await attempt(state);
       } catch (error) {
         await this.after(error);
       }

@@ -44,7 +44,8 @@ test.each([
       writeFileSync(file, bytes);
       const { artifact } = await client.raw.put('releases', `${name}/100% ü?`, await open(bytes));
       const { body, ...about } = await client.raw.download('releases', `${name}/100% ü?`);
-      expect(about).toEqual({ artifactId: artifact.id, size: bytes.length, sha256: sha256(bytes) });
+      const size = bytes.length;
+      expect(about).toEqual({ artifactId: artifact.id, size, sha256: sha256(bytes), offset: 0 });
       expect(sha256(await buffer(body))).toBe(sha256(bytes));
     }
   },
@@ -108,8 +109,10 @@ test('a lost answer is retried only as the retry class allows', async () => {
 test('a refusal is reported as such, even while a large body is being sent', async () => {
   const client = store.client();
   await client.raw.put('releases', 'taken', new Blob(['a']));
-  const put = client.raw.put('releases', 'taken', new Blob([Buffer.alloc(30_000_000)]), {
-    ifAbsent: true,
+  const put = client.call(storeApi.putRawFile, {
+    params: { repository: 'releases', assetPath: 'taken' },
+    headers: { 'if-none-match': '*' },
+    body: new Blob([Buffer.alloc(30_000_000)]),
   });
   await expect(put).rejects.toMatchObject({
     name: 'ArkvoryHttpError',
@@ -120,10 +123,24 @@ test('a refusal is reported as such, even while a large body is being sent', asy
   });
 });
 
-test('a source that cannot be read is not mistaken for a network failure', async () => {
-  const source = { ...(await openFileSource(scratchFolder())), size: 10 };
-  const put = store.client().raw.put('releases', 'folder', source, { sha256: sha256('') });
+test('a file that shrinks while it is sent is not mistaken for a network failure', async () => {
+  const file = join(scratchFolder(), 'file');
+  writeFileSync(file, 'ten bytes.');
+  const source = await openFileSource(file);
+  writeFileSync(file, 'five.');
+  const put = store.client().raw.put('releases', 'shrunk', source, { sha256: sha256('') });
   await expect(put).rejects.toMatchObject({ code: 'source_unreadable' });
+});
+
+test('a list is one page when awaited, and every item when looped over', async () => {
+  const { assets } = store.client().inRepository('releases');
+  const paths = ['paged/a', 'paged/b', 'paged/c'];
+  for (const path of paths) await assets.put(path, new Blob([path]));
+  const listing = assets.page({ prefix: 'paged/', limit: 2 });
+  expect((await listing).items.map(({ path }) => path)).toEqual(['paged/a', 'paged/b']);
+  const all: string[] = [];
+  for await (const { path } of listing) all.push(path);
+  expect(all).toEqual(paths);
 });
 
 test('a signal ends the wait before a retry', async () => {

@@ -1,6 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
-import type { ByteSource, Hasher, Transport } from './types.js';
+import type { Hasher, RequestBody, Transport } from './types.js';
 
 /** Web Crypto cannot hash a stream. */
 export function createSha256(): Hasher {
@@ -18,12 +18,11 @@ async function* chunksOf(stream: Response['body']): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function toBody(source: ByteSource | undefined): Promise<Blob | Uint8Array | undefined> {
-  if (source === undefined || source instanceof Uint8Array) return source;
-  if (source.blob) return source.blob;
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of source.stream()) chunks.push(chunk);
-  return new Blob(chunks);
+async function toFetchBody(body: RequestBody): Promise<Blob | Uint8Array> {
+  if (body.whole) return body.whole;
+  const copies: Blob[] = [];
+  for await (const chunk of body.stream()) copies.push(new Blob([chunk]));
+  return new Blob(copies);
 }
 
 /** `fetch` does not show progress, so noticing a stall is left to the browser. */
@@ -31,11 +30,12 @@ export const defaultTransport: Transport = async ({ method, url, headers, body, 
   const response = await fetch(url, {
     method,
     headers,
-    body: await toBody(body),
+    body: body && (await toFetchBody(body)),
     signal,
     redirect: 'manual',
     credentials: 'omit',
   });
+  if (response.ok) body?.onSent(body.size);
   return {
     status: response.status,
     headers: Object.fromEntries(response.headers),

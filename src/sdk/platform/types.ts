@@ -1,20 +1,27 @@
 // What differs between Node and a browser. `#sdk-platform` in package.json picks the module.
 
-/** Bytes that can be read again from the start, as a retry must. A `Blob` is one. */
+/** Bytes that can be read again from anywhere, as parts and retries must. A `Blob` is one. */
 export interface RereadableBytes {
   readonly size: number;
+  /** A chunk need stay valid only until the next is asked for. */
   stream(): AsyncIterable<Uint8Array>;
-  /** The same bytes, if a `Blob` has them. A browser sends one without reading it into memory. */
-  readonly blob?: Blob;
+  slice(start: number, end: number): RereadableBytes;
 }
 
 export type ByteSource = Uint8Array | RereadableBytes;
+
+export interface RequestBody extends Omit<RereadableBytes, 'slice'> {
+  /** The same bytes, if they have a form that `fetch` takes as it is. */
+  readonly whole?: Blob | Uint8Array;
+  /** For the transport to call with the number of bytes that have left so far. */
+  onSent(bytes: number): void;
+}
 
 export interface TransportRequest {
   method: string;
   url: URL;
   headers: Record<string, string>;
-  body?: ByteSource;
+  body?: RequestBody;
   signal?: AbortSignal;
   /** Give up when nothing has moved in either direction for this long. */
   stallTimeoutMs: number;

@@ -1,28 +1,22 @@
 import { storeApi } from '../../contracts/store/api.js';
-import type { Artifact } from '../../contracts/store/artifacts.js';
-import type { Connection } from '../connection.js';
-import { startDownload } from '../download.js';
-import type { Download } from '../download.js';
-import type { CallOptions } from '../request.js';
+import { MethodGroup } from '../methods.js';
+import { startDownload } from '../transfer/download.js';
+import type { Download, DownloadOptions } from '../transfer/download.js';
 
-export class Artifacts {
-  constructor(
-    private readonly connection: Connection,
-    private readonly repository: string,
-  ) {}
+export class Artifacts extends MethodGroup<'repository'> {
+  readonly list = this.method('listArtifacts');
+  readonly search = this.method('searchArtifacts');
+  readonly get = this.method('getArtifact');
+  readonly createLink = this.method('createDownloadLink');
+  readonly revokeLink = this.method('revokeDownloadLink');
+  readonly addReference = this.method('addReference');
+  readonly removeReference = this.method('removeReference');
+  readonly inspectDeletion = this.method('inspectArtifactDeletion');
+  /** Look at `outcome`: an artifact that something holds is not deleted, and that is no error. */
+  readonly delete = this.method('deleteArtifact');
 
-  get(id: string, options?: CallOptions): Promise<Artifact> {
-    const params = { repository: this.repository, id };
-    return this.connection.call(storeApi.getArtifact, { params, ...options });
-  }
-
-  download(id: string, { signal }: CallOptions = {}): Promise<Download> {
-    const params = { repository: this.repository, id };
-    return startDownload(this.connection, {
-      repository: this.repository,
-      artifactId: id,
-      signal,
-      open: () => this.connection.send(storeApi.downloadArtifact, { params, signal }),
-    });
+  download(id: string, options?: DownloadOptions): Promise<Download> {
+    const params = { ...this.bound, id };
+    return startDownload(this.connection, storeApi.downloadArtifact, { params }, options);
   }
 }

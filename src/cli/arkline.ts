@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { VERSION } from '../base/version.js';
 import { createProgram, runProgram } from './program.js';
+import { addRepoCommand } from './repo/entry.js';
 import { addRunCommand } from './run/command.js';
 import { addServeCommands } from './serve/commands.js';
 
@@ -10,5 +11,6 @@ const program = createProgram('arkline')
 
 addServeCommands(program);
 addRunCommand(program);
+addRepoCommand(program);
 
 await runProgram(program);

@@ -1,0 +1,96 @@
+// The files from which a rerun resumes a transfer.
+import { existsSync, rmSync } from 'node:fs';
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import { writeFileDurably } from '../../base/durable.js';
+import { hasErrorCode } from '../../base/errors.js';
+import { OWNER_ONLY_FILE } from '../../base/secrets.js';
+import { CommandError } from './failures.js';
+import { readJson } from './input.js';
+
+const FORMAT_VERSION = 1;
+
+export const UPLOAD_STATE_SUFFIX = '.arkvory-upload.json';
+export const DOWNLOAD_STATE_SUFFIX = '.arkvory-download.json';
+export const PART_SUFFIX = '.arkvory-part';
+
+export function isTransferState(path: string): boolean {
+  return /\.arkvory-(part|(upload|download)\.json(\.lock)?)$/i.test(path);
+}
+
+const heldLocks = new Set<string>();
+process.on('exit', () => heldLocks.forEach((lock) => rmSync(lock, { force: true })));
+
+/** A process on another machine cannot be asked, so it counts as running. */
+function isRunning(holder: string): boolean {
+  const [pid, host] = holder.trim().split(' ');
+  if (!host) return false;
+  if (host !== hostname()) return true;
+  try {
+    return Number(pid) !== process.pid && process.kill(Number(pid), 0);
+  } catch (error) {
+    return hasErrorCode(error, 'EPERM');
+  }
+}
+
+/** The lock of a killed command is taken over at once. */
+async function takeLock(lock: string): Promise<void> {
+  try {
+    await writeFile(lock, `${process.pid} ${hostname()}\n`, { flag: 'wx' });
+    heldLocks.add(lock);
+  } catch (error) {
+    if (!hasErrorCode(error, 'EEXIST')) throw error;
+    if (heldLocks.has(lock) || isRunning(await readFile(lock, 'utf8'))) {
+      const message = `Another command is doing this transfer. If none is, delete ${lock}.`;
+      throw new CommandError('state_locked', message);
+    }
+    await rm(lock, { force: true });
+    await takeLock(lock);
+  }
+}
+
+/** What one transfer has noted down. `transfer` describes it, so that no other can take it up. */
+export class StateFile<Saved> {
+  readonly #transfer: unknown;
+
+  constructor(
+    readonly path: string,
+    transfer: object,
+  ) {
+    this.#transfer = JSON.parse(JSON.stringify(transfer));
+  }
+
+  /** Runs `work` while no other command can, with what an earlier run has saved. */
+  async use<Result>(work: (saved?: Saved) => Promise<Result>): Promise<Result> {
+    const lock = `${this.path}.lock`;
+    await takeLock(lock);
+    try {
+      return await work(await this.#read());
+    } finally {
+      await rm(lock, { force: true });
+      heldLocks.delete(lock);
+    }
+  }
+
+  save(saved: Saved): Promise<void> {
+    const file = { version: FORMAT_VERSION, transfer: this.#transfer, saved };
+    return writeFileDurably(this.path, `${JSON.stringify(file, null, 2)}\n`, OWNER_ONLY_FILE);
+  }
+
+  remove(): Promise<void> {
+    return rm(this.path, { force: true });
+  }
+
+  async #read(): Promise<Saved | undefined> {
+    if (!existsSync(this.path)) return undefined;
+    const file = await readJson<{ version: number; transfer: unknown; saved: Saved }>(this.path);
+    if (file.version === FORMAT_VERSION && isDeepStrictEqual(file.transfer, this.#transfer)) {
+      return file.saved;
+    }
+    const message =
+      `${this.path} is from a transfer of other bytes, or with other settings. ` +
+      'Delete it to start afresh.';
+    throw new CommandError('checkpoint_mismatch', message);
+  }
+}

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Installs the peers and load generators that the benchmarks run. Needs Debian or Ubuntu.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+need_debian curl:curl wrk:wrk nginx:nginx-light
+need_conda minio minio minio-server

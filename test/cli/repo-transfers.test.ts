@@ -37,6 +37,7 @@ test('a file goes up with its labels, comes back, and replaces nothing', async (
   const cli = repoCliOf(store);
   const notes = '\uFEFF{\r\n"labels": ["b"], "metadata": {"by": "Zoë"}\r\n}\r\n';
   writeTree(cli.cwd, { '-app.bin': 'content', 'notes.json': notes });
+  expect((await cli.failure('upload notes.json --repository mistyped')).exitCode).toBe(3);
   const { id, descriptor } = await cli.json('upload --label a,c --file notes.json -- -app.bin');
   expect(descriptor).toMatchObject({ labels: ['a', 'b', 'c'], metadata: { by: 'Zoë' } });
 

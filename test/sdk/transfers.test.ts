@@ -92,6 +92,7 @@ test('a job completes the largest uploads, and its failure is thrown', async () 
   await expect(
     repository.uploads.send('b', threeParts(), { ...options, sha256: sha256('other') }),
   ).rejects.toMatchObject({ status: 422, code: 'integrity_mismatch' });
+  expect(writes.at(-1), 'the spoilt upload is cancelled').toMatch(/^uploads\/[\w-]+$/);
 });
 
 test('new labels on the same bytes make a new revision, and an empty file is a file', async () => {

@@ -84,12 +84,15 @@ export class StateFile<Saved> {
 
   async #read(): Promise<Saved | undefined> {
     if (!existsSync(this.path)) return undefined;
-    const file = await readJson<{ version: number; transfer: unknown; saved: Saved }>(this.path);
-    if (file.version === FORMAT_VERSION && isDeepStrictEqual(file.transfer, this.#transfer)) {
+    type Stored = { version: number; transfer: unknown; saved: Saved };
+    const file = await readJson<Stored>(this.path).catch((error: unknown) => {
+      if (!(error instanceof CommandError)) throw error;
+    });
+    if (file?.version === FORMAT_VERSION && isDeepStrictEqual(file.transfer, this.#transfer)) {
       return file.saved;
     }
     const message =
-      `${this.path} is from a transfer of other bytes, or with other settings. ` +
+      `${this.path} is damaged, or is from a transfer of other bytes or with other options. ` +
       'Delete it to start afresh.';
     throw new CommandError('checkpoint_mismatch', message);
   }

@@ -44,9 +44,10 @@ function isDeadUpload(error: unknown): boolean {
   return reason === 'upload_state' || reason === 'upload_expired';
 }
 
-/** After these, a rerun has nothing to take up, and may well come with other options. */
-function isRefusedInput(error: unknown): boolean {
-  return error instanceof ArkvoryHttpError && [400, 404, 409, 422].includes(error.status);
+/** The file itself is at fault, so the rerun will come with another. */
+function isHopeless(error: unknown): boolean {
+  if (!(error instanceof ArkvoryHttpError)) return false;
+  return error.status === 400 || error.status === 422 || error.reason === 'version_exists';
 }
 
 /** Sends under an idempotency key that is kept in `statePath`, or else in the client's folder. */
@@ -62,19 +63,17 @@ export async function sendResumably<Result>(
     statePath = join(cliHome(session.env), 'uploads', fingerprint + UPLOAD_STATE_SUFFIX);
     await ensureDirectory(dirname(statePath), OWNER_ONLY_FOLDER);
   }
-  const state = new StateFile<{ idempotencyKey: string; uploadId?: string }>(statePath, transfer);
+  const state = new StateFile<{ idempotencyKey: string; uploadId: string }>(statePath, transfer);
   const { sha256, labels, metadata } = plan;
-  const sendUnder = async (idempotencyKey: string): Promise<Result> => {
-    await state.save({ idempotencyKey });
-    return send({
+  // Until the store has reserved an upload there is nothing to resume, and no state to trip over.
+  const sendUnder = (idempotencyKey: string): Promise<Result> =>
+    send({
       sha256,
       labels,
       metadata,
       idempotencyKey,
-      // For `uploads status` and `uploads cancel`.
       onReserved: ({ id }) => state.save({ idempotencyKey, uploadId: id }),
     });
-  };
 
   return state.use(async (saved) => {
     // A version takes one artifact only, so publishing a package again must find the first.
@@ -87,7 +86,7 @@ export async function sendResumably<Result>(
       await state.remove();
       return result;
     } catch (error) {
-      if (isRefusedInput(error)) await state.remove();
+      if (isHopeless(error)) await state.remove();
       throw error;
     }
   });

@@ -1,5 +1,6 @@
 import { storeApi } from '../../contracts/store/api.js';
 import type { Upload } from '../../contracts/store/uploads.js';
+import { ArkvoryHttpError } from '../errors.js';
 import { MethodGroup } from '../methods.js';
 import type { ByteSource } from '../platform/types.js';
 import type { CallOptions } from '../request.js';
@@ -48,8 +49,15 @@ export class Uploads extends MethodGroup<'repository'> {
 
     await this.putParts(upload.id, source, options);
     options.onProgress?.({ phase: 'completing', done: size, total: size });
-    if (size < completionJobBytes) return this.complete(upload.id, options);
-    return this.#completeByJob(upload.id, options);
+    try {
+      if (size < completionJobBytes) return await this.complete(upload.id, options);
+      return await this.#completeByJob(upload.id, options);
+    } catch (error) {
+      // The file has changed under way. Stored parts cannot be replaced, so they only take room.
+      const isSpoilt = error instanceof ArkvoryHttpError && error.code === 'integrity_mismatch';
+      if (isSpoilt) await this.cancel(upload.id, options).catch(() => {});
+      throw error;
+    }
   }
 
   /** Sends the whole file in one request, and publishes it. */

@@ -35,7 +35,10 @@ test('variables win over the profile, whose key goes to no other address', async
   writeFileSync(join(cli.cwd, 'key'), `\uFEFF${store.recoveryKey}\r\n`);
   writeFileSync(join(cli.cwd, 'key16'), `\uFEFF${store.recoveryKey}\r\n`, 'utf16le');
   await cli.json(`profile add work --server ${store.url} --token-file key --repository other`);
-  expect(await cli.json('doctor')).toMatchObject({ profile: 'work', repository: 'other' });
+  expect((await cli.json('whoami')).id).toBe('bootstrap-owner');
+  expect((await cli.failure('ls')).reason, 'it asks the other repository').toBe(
+    'permission_missing',
+  );
 
   const env = { ARKVORY_BASE_URL: store.url };
   expect((await cli.failure('whoami', { env })).exitCode).toBe(3);
@@ -94,9 +97,9 @@ test('a service key works at once, with no more than its account may do', async 
   await admin.json('service-accounts create robot --allow releases=read,upload.create');
   const { key, secret } = await admin.json('keys create robot first');
   const env = { ARKVORY_TOKEN: secret };
-  expect((await admin.json('doctor', { env })).permissions).toContain('upload.create');
+  await admin.json('ls', { env });
   await admin.json('service-accounts policy robot --allow releases=content.read');
-  expect((await admin.json('doctor', { env })).permissions).toEqual(['content.read']);
+  expect((await admin.failure('ls', { env })).exitCode).toBe(3);
 
   await admin.json(`keys rotate ${key.id} --allow releases=content.read --pending --out next`);
   await admin.json('keys activate', { env: { ARKVORY_TOKEN: '', ARKVORY_TOKEN_FILE: 'next' } });

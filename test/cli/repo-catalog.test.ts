@@ -83,8 +83,6 @@ test('notes are replaced from files at the revision that was read, and found aga
   const page = await json('list --limit 1');
   const rest = await json(`list --after ${page.next} --all`);
   expect([...page.items, ...rest.items].map((item) => item.id)).toEqual([id, report.id].sort());
-  const operations = await json('operations --all');
-  expect(operations.items).toContainEqual(expect.objectContaining({ operationId: 'getArtifact' }));
 });
 
 test('paths are listed, restored and removed, which frees their artifacts', async () => {

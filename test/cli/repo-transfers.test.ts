@@ -109,7 +109,12 @@ test('a cut download resumes on a rerun, and wrong bytes are never delivered', a
 
 test('a folder goes up and comes back, and only differences move', async () => {
   const cli = repoCliOf(store);
-  const files = { a: 'one', empty: '', 'ü b/c': 'two', 'd/e/big': randomBytes(9 * 2 ** 20) };
+  const files = {
+    a: 'one',
+    ['n'.repeat(240)]: '',
+    'ü b/c': 'two',
+    'd/e/big': randomBytes(9 * 2 ** 20),
+  };
   writeTree(join(cli.cwd, 'site'), files);
   writeTree(cli.cwd, { 'private/key': 'secret' });
   symlinkSync('../private', join(cli.cwd, 'site/link'));

@@ -9,7 +9,7 @@ import { ArkvoryIntegrityError } from '../../sdk/index.js';
 import type { Download, DownloadOptions } from '../../sdk/index.js';
 import { CommandError } from './failures.js';
 import type { Session } from './session.js';
-import { DOWNLOAD_STATE_SUFFIX, PART_SUFFIX, StateFile } from './state.js';
+import { beside, DOWNLOAD_STATE_SUFFIX, PART_SUFFIX, StateFile } from './state.js';
 
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_WRONLY } = constants;
 
@@ -78,9 +78,9 @@ export async function saveDownload(
   const { target, out } = plan;
   requireFree(plan);
   await mkdir(dirname(out), { recursive: true });
-  const part = out + PART_SUFFIX;
+  const part = beside(out, PART_SUFFIX);
   const transfer = { server: session.server, repository: session.repositoryName, target };
-  const state = new StateFile<Saved>(out + DOWNLOAD_STATE_SUFFIX, transfer);
+  const state = new StateFile<Saved>(beside(out, DOWNLOAD_STATE_SUFFIX), transfer);
   const connection = new AbortController();
 
   return state.use(async (saved) => {

@@ -1,7 +1,9 @@
 // The files from which a rerun resumes a transfer.
+import { hash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
+import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { writeFileDurably } from '../../base/durable.js';
 import { hasErrorCode } from '../../base/errors.js';
@@ -14,6 +16,13 @@ const FORMAT_VERSION = 1;
 export const UPLOAD_STATE_SUFFIX = '.arkvory-upload.json';
 export const DOWNLOAD_STATE_SUFFIX = '.arkvory-download.json';
 export const PART_SUFFIX = '.arkvory-part';
+
+/** A name has at most 255 bytes, so a long one gives way to its hash. */
+export function beside(file: string, suffix: string): string {
+  const name = basename(file);
+  const fits = Buffer.byteLength(`${name}${suffix}.lock`) <= 255;
+  return fits ? file + suffix : join(dirname(file), hash('sha256', name) + suffix);
+}
 
 export function isTransferState(path: string): boolean {
   return /\.arkvory-(part|(upload|download)\.json(\.lock)?)$/i.test(path);

@@ -11,7 +11,7 @@ import { CommandError } from './failures.js';
 import { readJson } from './input.js';
 import { cliHome, OWNER_ONLY_FOLDER } from './profiles.js';
 import type { Session } from './session.js';
-import { StateFile, UPLOAD_STATE_SUFFIX } from './state.js';
+import { beside, StateFile, UPLOAD_STATE_SUFFIX } from './state.js';
 
 export interface UploadFlags {
   label?: string[];
@@ -94,7 +94,7 @@ export async function sendResumably<Result>(
 
 async function statePathBeside(file: string): Promise<string | undefined> {
   return access(dirname(file), constants.W_OK).then(
-    () => file + UPLOAD_STATE_SUFFIX,
+    () => beside(file, UPLOAD_STATE_SUFFIX),
     () => undefined,
   );
 }

@@ -31,6 +31,16 @@ export class Metrics {
     });
   }
 
+  /** As `gauge`, with a value for each value of one label. */
+  gaugeBy(label: string, name: string, help: string, read: () => Record<string, number>): void {
+    const gauge: Gauge = new Gauge({
+      ...this.#options(name, help, [label]),
+      collect() {
+        for (const [key, value] of Object.entries(read())) gauge.set({ [label]: key }, value);
+      },
+    });
+  }
+
   /** In the Prometheus text format. */
   render(): Promise<string> {
     return this.#registry.metrics();

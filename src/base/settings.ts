@@ -13,6 +13,13 @@ export interface Setting<Value> {
   readonly fallback: Value;
 }
 
+/** A setting with what the manual says of it. */
+export type Described<Value> = Setting<Value> & { readonly meaning: string };
+
+export function about<Value>(meaning: string, setting: Setting<Value>): Described<Value> {
+  return { ...setting, meaning };
+}
+
 export type Settings<Declared> = {
   readonly [Name in keyof Declared]: Declared[Name] extends Setting<infer Value> ? Value : never;
 };
@@ -24,17 +31,39 @@ export function text<Fallback extends string | undefined>(
   return { variable, expected: 'text', parse: (value) => value, fallback };
 }
 
-export function integer(
+export function integer<Fallback extends number | undefined>(
   variable: string,
-  fallback: number,
+  fallback: Fallback,
   min: number,
   max: number,
-): Setting<number> {
+): Setting<number | Fallback> {
   const parse = (value: string): number | undefined => {
     const number = /^\d+$/.test(value) ? Number(value) : NaN;
     return number >= min && number <= max ? number : undefined;
   };
   return { variable, expected: `a whole number from ${min} to ${max}`, parse, fallback };
+}
+
+/** Also takes 0, which turns the setting off. */
+export function orZero(setting: Setting<number>): Setting<number> {
+  const parse = (value: string): number | undefined => (value === '0' ? 0 : setting.parse(value));
+  return { ...setting, expected: `0, or ${setting.expected}`, parse };
+}
+
+export function list(
+  variable: string,
+  maxItems: number,
+  kindOfItems: string,
+  parseItem: (text: string) => string | undefined,
+): Setting<readonly string[]> {
+  const parse = (value: string): string[] | undefined => {
+    const items = (value.match(/[^\s,]+/g) ?? []).map(parseItem);
+    return items.length <= maxItems && items.every((item) => item !== undefined)
+      ? items
+      : undefined;
+  };
+  const expected = `up to ${maxItems} ${kindOfItems}, separated by commas`;
+  return { variable, expected, parse, fallback: [] };
 }
 
 export function choice<const Value extends string>(

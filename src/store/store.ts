@@ -9,6 +9,7 @@ import { Metrics } from '../base/metrics.js';
 import { Blobs } from './blobs/blobs.js';
 import { LocalSegments } from './blobs/local-segments.js';
 import { Indexer, INDEXING_PAUSE_MS } from './catalog/search/indexer.js';
+import { Space } from './blobs/space.js';
 import type { StoreContext } from './context.js';
 import { createDialect } from './http/dialect.js';
 import { installOnFirstStart } from './identity/first-start.js';
@@ -18,6 +19,7 @@ import { storeRoutes } from './routes.js';
 import { MIGRATIONS } from './schema.js';
 import type { Tables } from './schema.js';
 import type { StoreSettings } from './settings.js';
+import { createTransferLimits } from './transfers/limits.js';
 
 export interface Store {
   /** Whether this start created the first credentials. */
@@ -50,14 +52,17 @@ export async function openStore(
     const blobs = new Blobs(database, new LocalSegments(layout), background);
     await blobs.recover();
 
+    const metrics = new Metrics('arkvory_');
     const context: StoreContext = {
       settings,
       layout,
       log,
-      metrics: new Metrics('arkvory_'),
+      metrics,
       background,
       database,
       blobs,
+      space: new Space(layout, settings),
+      transfers: createTransferLimits(settings, metrics),
       ...(await openIdentity({ database, layout, settings, log })),
       stopping: stopping.signal,
     };

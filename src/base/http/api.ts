@@ -14,6 +14,8 @@ export interface Exchange<Op extends Operation = Operation, Caller = unknown> {
   readonly mountPath: string;
   /** Missing when the request matches no route. */
   readonly operation: Op | undefined;
+  /** If so, `request.ip`, `.host` and `.protocol` are those that the proxy forwarded. */
+  readonly viaTrustedProxy: boolean;
   readonly startedAt: number;
   /** Sent with whatever answer follows, an error included. */
   readonly responseHeaders: OutgoingHttpHeaders;
@@ -48,8 +50,8 @@ export interface Dialect<Op extends Operation, Caller> {
   readonly maxJsonBytes: number;
   /** How long a request body may send nothing. */
   readonly bodyIdleMs: number;
-  /** Runs first for every request under the mount, routed or not. It may throw to refuse. */
-  begin(exchange: Exchange<Op, Caller>): void;
+  /** Runs first for every request under the mount, routed or not. It may answer or throw. */
+  begin(exchange: Exchange<Op, Caller>): Answer | void;
   /** Runs before any input is checked or read. */
   authenticate(exchange: Exchange<Op, Caller>, operation: Op): Promise<Caller>;
   /** Runs once the path parameters are known to be valid, and before the rest is checked. */

@@ -64,8 +64,8 @@ export async function dispatch<Op extends Operation, Caller>(
   respond: Responder<Op, Caller>,
 ): Promise<void> {
   try {
-    dialect.begin(exchange);
-    await send(exchange, await respond(exchange), RESPONSE_IDLE_MS);
+    const answer = dialect.begin(exchange) ?? (await respond(exchange));
+    await send(exchange, answer, RESPONSE_IDLE_MS);
   } catch (error) {
     const answer = dialect.renderError(error, exchange);
     const lost = error instanceof RequestFault && error.kind === 'connection_lost';

@@ -1,5 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { isIPv6 } from 'node:net';
+import type { Server as TlsServer } from 'node:tls';
+import proxyAddr from '@fastify/proxy-addr';
 import { fastify } from 'fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { PATH_PARAMETER } from '../../contracts/operation.js';
@@ -10,10 +12,19 @@ import { createResponder, dispatch } from './dispatch.js';
 import type { Responder } from './dispatch.js';
 import { RequestFault } from './faults.js';
 import type { FaultKind } from './faults.js';
+import type { Certificate } from './tls.js';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 /** Holds the longest path and a cursor, with every character percent-encoded. */
 const MAX_HEADER_BYTES = 64 * 1024;
+const HANDSHAKE_MS = 10_000;
+
+interface ServerOptions {
+  /** With one, the server speaks HTTPS only. */
+  certificate?: Certificate;
+  /** IP addresses and CIDR ranges. */
+  trustedProxies?: readonly string[];
+}
 
 interface Mount {
   path: string;
@@ -26,18 +37,30 @@ export class HttpServer {
   /** Longest path first. */
   readonly #mounts: Mount[] = [];
   readonly #running = new Set<Promise<void>>();
+  readonly #scheme: string;
+  readonly #isTrusted: ((address: string, hop: number) => boolean) | undefined;
 
-  constructor() {
+  constructor({ certificate, trustedProxies = [] }: ServerOptions = {}) {
+    this.#scheme = certificate ? 'https' : 'http';
+    if (trustedProxies.length > 0) this.#isTrusted = proxyAddr.compile([...trustedProxies]);
+    const http = { maxHeaderSize: MAX_HEADER_BYTES };
+    const https = certificate && {
+      ...http,
+      ...certificate.options,
+      handshakeTimeout: HANDSHAKE_MS,
+    };
     this.#app = fastify({
+      ...(https ? { https } : { http }),
+      trustProxy: this.#isTrusted,
       // A limit on the whole request would end healthy uploads. Bodies time out when they stall.
       requestTimeout: 0,
       return503OnClosing: false,
       exposeHeadRoutes: false,
-      http: { maxHeaderSize: MAX_HEADER_BYTES },
       routerOptions: { maxParamLength: MAX_HEADER_BYTES },
       frameworkErrors: (_error, request, reply) =>
         this.#refuse('malformed_request', request, reply),
     });
+    certificate?.keepCurrent(this.#app.server as unknown as TlsServer);
     // Bodies are read after authentication, by the rules of the operation and its dialect.
     for (const method of ['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']) {
       this.#app.addHttpMethod(method, { hasBody: false, overrideExisting: true });
@@ -81,7 +104,7 @@ export class HttpServer {
     }
     const bound = this.#app.server.address() as AddressInfo;
     const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
-    return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${bound.port}`;
+    return `${this.#scheme}://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${bound.port}`;
   }
 
   /** Lets running requests finish for up to `drainMs`, cuts the rest and waits for their handlers. */
@@ -112,6 +135,7 @@ export class HttpServer {
       response: reply.raw,
       mountPath: mount.path,
       operation,
+      viaTrustedProxy: this.#isTrusted?.(request.raw.socket.remoteAddress ?? '', 0) ?? false,
       startedAt: performance.now(),
       responseHeaders: {},
       requestId: '',

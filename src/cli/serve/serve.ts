@@ -1,7 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 import { HttpServer } from '../../base/http/server.js';
+import { Certificate } from '../../base/http/tls.js';
 import type { Logger } from '../../base/log.js';
+import { startWatchdog } from '../../base/watchdog.js';
 import type { Layout } from '../../store/layout.js';
+import { STORE_SETTINGS } from '../../store/settings.js';
 import type { StoreSettings } from '../../store/settings.js';
 import { openStore } from '../../store/store.js';
 
@@ -16,6 +19,19 @@ export interface Serving {
   readonly stopped: Promise<void>;
 }
 
+async function createServer(settings: StoreSettings, log: Logger): Promise<HttpServer> {
+  const { tlsCertFile: certFile, tlsKeyFile: keyFile, trustedProxies } = settings;
+  if (!certFile || !keyFile) return new HttpServer({ trustedProxies });
+  const tls = {
+    certFile,
+    keyFile,
+    minVersion: settings.tlsMinVersion,
+    reloadMs: settings.tlsReloadSeconds * 1000,
+    namedBy: `${STORE_SETTINGS.tlsCertFile.variable} and ${STORE_SETTINGS.tlsKeyFile.variable}`,
+  };
+  return new HttpServer({ trustedProxies, certificate: await Certificate.load(tls, log) });
+}
+
 /** Opens the store and serves it until told to stop. */
 export async function serve(
   layout: Layout,
@@ -24,8 +40,8 @@ export async function serve(
 ): Promise<Serving> {
   // Under load V8 would let the heap grow to five times what is live in it.
   setFlagsFromString('--heap-growing-percent=30');
+  const server = await createServer(settings, log);
   const store = await openStore(layout, settings, log);
-  const server = new HttpServer();
   let baseUrl: string;
   try {
     store.mountOn(server);
@@ -34,6 +50,8 @@ export async function serve(
     await store.close();
     throw error;
   }
+
+  if (settings.watchdogSeconds > 0) startWatchdog(settings.watchdogSeconds);
 
   let stop!: () => void;
   const stopped = new Promise<void>((resolve) => (stop = resolve)).then(async () => {

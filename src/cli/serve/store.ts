@@ -1,13 +1,12 @@
 import { ConfigurationError } from '../../base/errors.js';
 import { createJsonLog } from '../../base/log.js';
-import { readSettings } from '../../base/settings.js';
 import { VERSION } from '../../base/version.js';
 import { Layout } from '../../store/layout.js';
-import { STORE_SETTINGS } from '../../store/settings.js';
+import { readStoreSettings } from '../../store/settings.js';
 import { serve } from './serve.js';
 
 export async function runStore(): Promise<void> {
-  const settings = readSettings(STORE_SETTINGS, process.env);
+  const settings = readStoreSettings(process.env);
   if (!settings.dataDir) {
     throw new ConfigurationError('ARKVORY_DATA_DIR must name the folder to keep the data in.');
   }

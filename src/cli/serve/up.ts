@@ -2,15 +2,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTerminalLog } from '../../base/log.js';
 import { ensureSecretFile, readSecretFile } from '../../base/secrets.js';
-import { flag, readSettings } from '../../base/settings.js';
 import { VERSION } from '../../base/version.js';
 import { Layout } from '../../store/layout.js';
-import { STORE_SETTINGS } from '../../store/settings.js';
+import { readStoreSettings, STORE_SETTINGS } from '../../store/settings.js';
 import { serve } from './serve.js';
 import type { Serving } from './serve.js';
 
 /** A line for each request would bury what a person is meant to read. */
-const UP_SETTINGS = { ...STORE_SETTINGS, accessLog: flag('ARKVORY_ACCESS_LOG', false) };
+const UP_SETTINGS = {
+  ...STORE_SETTINGS,
+  accessLog: { ...STORE_SETTINGS.accessLog, fallback: false },
+};
 
 const FLEET_TOKEN_FILES = ['operator-token.txt', 'node-token.txt'];
 
@@ -38,7 +40,7 @@ function banner(baseUrl: string, layout: Layout): string {
 
 /** Resolves once requests are being served. Options win over variables. */
 export async function startUp(options: UpOptions): Promise<Up> {
-  const variables = readSettings(UP_SETTINGS, process.env);
+  const variables = readStoreSettings(process.env, UP_SETTINGS);
   const settings = { ...variables, port: options.port ?? variables.port };
   const layout = new Layout(options.data ?? settings.dataDir ?? 'arkline-data');
 

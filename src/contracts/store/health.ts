@@ -41,7 +41,7 @@ export const Readiness = Type.Object({
       leaseSeconds: Type.Integer(),
     }),
   ),
-  transfers: Type.Optional(Type.Object({ uploads: TransferStatus, downloads: TransferStatus })),
+  transfers: Type.Object({ uploads: TransferStatus, downloads: TransferStatus }),
 });
 export type Readiness = Static<typeof Readiness>;
 

@@ -7,6 +7,7 @@ import type { StoreDatabase, Tx } from '../database.js';
 import { Verifier } from './content.js';
 import type { Content, Digest, Expected, Segment } from './content.js';
 import type { SegmentStore } from './segments.js';
+import { countBlob } from './space.js';
 
 /** Up to this size a row is quicker than a file, to write and to read. */
 const MAX_INLINE_BYTES = 64 * 1024;
@@ -132,6 +133,7 @@ export class Blobs {
   /** Makes content a blob. If the digest is already stored, the new segments are dropped. */
   async keep(tx: Tx, content: Content): Promise<void> {
     const { sha256, size } = content;
+    countBlob(tx, content);
     if ('bytes' in content) return tx.defer(insertBlob, content);
 
     const isNew = await tx.first(insertBlob, { sha256, size, bytes: null });

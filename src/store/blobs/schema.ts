@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { required } from '../../base/database/migrate.js';
 import type { Migration } from '../../base/database/migrate.js';
 
@@ -19,6 +20,10 @@ export interface BlobTables {
   /** Segments that may exist and that nothing needs. A start removes them. */
   looseSegments: {
     id: string;
+  };
+  /** One row: the sizes of all blobs and all pending uploads together. */
+  usage: {
+    bytes: number;
   };
 }
 
@@ -45,5 +50,8 @@ export const createBlobTables: Migration = {
       .createTable('looseSegments')
       .addColumn('id', types.key, (column) => column.primaryKey())
       .execute();
+
+    await db.schema.createTable('usage').addColumn('bytes', 'bigint', required).execute();
+    await sql`insert into usage values (0)`.execute(db);
   },
 };

@@ -1,45 +1,65 @@
-import { statfs } from 'node:fs/promises';
 import { Answer } from '../../base/http/api.js';
 import { METRICS_CONTENT_TYPE } from '../../base/metrics.js';
 import { storeApi } from '../../contracts/store/api.js';
+import type { TransferStatus } from '../../contracts/store/health.js';
+import { usedBytes } from '../blobs/space.js';
 import type { StoreContext } from '../context.js';
 import { StoreError } from '../errors.js';
 import { handle } from '../http/handle.js';
 import type { StoreRoute } from '../http/handle.js';
+import type { Direction } from '../transfers/limits.js';
 
-type Health = { status: 'ready'; freeBytes: number } | { status: 'unavailable' | 'draining' };
+type Health = 'ready' | 'unavailable' | 'draining';
 
-async function checkHealth({ database, layout, log, stopping }: StoreContext): Promise<Health> {
-  if (stopping.aborted) return { status: 'draining' };
+async function checkHealth({ database, space, log, stopping }: StoreContext): Promise<Health> {
+  if (stopping.aborted) return 'draining';
   try {
-    await database.read.selectFrom('installation').select('createdAt').execute();
-    const { bavail, bsize } = await statfs(layout.store);
-    return { status: 'ready', freeBytes: bavail * bsize };
+    // These throw if the catalog or the data folder is out of reach.
+    await usedBytes(database.read);
+    space.freeBytes();
+    return 'ready';
   } catch (error) {
     log.error({ err: error }, 'health check failed');
-    return { status: 'unavailable' };
+    return 'unavailable';
   }
 }
 
+function statusOf({ admission, bandwidth }: Direction): TransferStatus {
+  return { admission: admission.status, bandwidth: bandwidth.status };
+}
+
 export function healthRoutes(context: StoreContext): StoreRoute[] {
+  const { metrics, space, database, transfers } = context;
+  metrics.gauge('disk_free_bytes', 'Free space for the data folder.', () => space.freeBytes());
+  metrics.gauge('capacity_used_bytes', 'Stored content plus pending uploads.', () =>
+    usedBytes(database.read),
+  );
+
   return [
     handle(storeApi.getLiveness, () => ({ status: 'ok' as const })),
 
     handle(storeApi.getReadinessStatus, async () => {
-      const { status } = await checkHealth(context);
+      const status = await checkHealth(context);
       return status === 'ready' ? { status } : new Answer(503, { status }, { 'retry-after': '2' });
     }),
 
     handle(storeApi.getReadiness, async () => {
-      const health = await checkHealth(context);
-      if (health.status !== 'ready') throw new StoreError('unavailable');
-      const writable = health.freeBytes >= context.settings.reserveBytes;
-      return { status: health.status, writable, role: 'api' as const, sharedDownloads: null };
+      const status = await checkHealth(context);
+      if (status !== 'ready') throw new StoreError('unavailable');
+      return {
+        status,
+        writable: space.hasRoomFor(0),
+        role: 'api' as const,
+        sharedDownloads: null,
+        transfers: {
+          uploads: statusOf(transfers.uploads),
+          downloads: statusOf(transfers.downloads),
+        },
+      };
     }),
 
     handle(storeApi.getMetrics, async () => {
-      const text = await context.metrics.render();
-      return new Answer(200, text, { 'content-type': METRICS_CONTENT_TYPE });
+      return new Answer(200, await metrics.render(), { 'content-type': METRICS_CONTENT_TYPE });
     }),
   ];
 }

@@ -25,7 +25,7 @@ export function observeRequests({ metrics, log, settings }: StoreContext): Reque
       inFlight++;
     },
 
-    finish({ incoming, response, operation, startedAt, requestId, caller }) {
+    finish({ request, incoming, response, operation, startedAt, requestId, caller }) {
       inFlight--;
       const elapsedMs = performance.now() - startedAt;
       const status = response.writableEnded ? response.statusCode : CONNECTION_LOST;
@@ -45,7 +45,7 @@ export function observeRequests({ metrics, log, settings }: StoreContext): Reque
         status,
         ms: Math.round(elapsedMs * 10) / 10,
         actor: caller?.actor,
-        address: incoming.socket?.remoteAddress,
+        address: incoming.socket ? request.ip : undefined,
         traceparent: typeof trace === 'string' && TRACEPARENT.test(trace) ? trace : undefined,
       };
       log.info(entry, 'request');

@@ -1,14 +1,18 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { Answer } from '../../base/http/api.js';
+import { Answer, whenAbandoned } from '../../base/http/api.js';
 import type { Exchange } from '../../base/http/api.js';
 import type { ByteStream } from '../../contracts/operation.js';
 import type { DownloadHeaders } from '../../contracts/store/downloads.js';
 import type { ArtifactFile } from '../catalog/artifacts.js';
 import type { StoreContext } from '../context.js';
 import { StoreError } from '../errors.js';
+import type { Caller } from '../identity/caller.js';
+import { MAX_PLAIN_BYTES } from './limits.js';
+import type { Direction } from './limits.js';
 import { selectBytes } from './ranges.js';
 
 interface DownloadCall {
+  caller: Caller;
   headers: DownloadHeaders;
   exchange: Exchange;
 }
@@ -20,9 +24,25 @@ function encodeFileName(name: string): string {
   return encodeURIComponent(name).replace(/['()*]/g, escape);
 }
 
+/** Nothing is sent before the first chunk, so a refused slot can still be answered. */
+async function* withinLimits(
+  { admission, bandwidth }: Direction,
+  { caller: { owner }, exchange }: DownloadCall,
+  content: Uint8Array | ByteStream,
+  length: number,
+): ByteStream {
+  const signal = whenAbandoned(exchange);
+  const release = length > MAX_PLAIN_BYTES ? await admission.enter(owner, signal) : undefined;
+  try {
+    yield* bandwidth.pace(owner, content instanceof Uint8Array ? [content] : content, signal);
+  } finally {
+    release?.();
+  }
+}
+
 /** Every route that answers with an artifact's bytes ends here. */
 export async function serveArtifact(
-  { blobs }: StoreContext,
+  { blobs, transfers: { downloads } }: StoreContext,
   call: DownloadCall,
   artifact: ArtifactFile,
 ): Promise<Answer<ByteStream>> {
@@ -33,7 +53,8 @@ export async function serveArtifact(
     'accept-ranges': 'bytes',
     'x-arkvory-artifact-id': artifact.id,
   };
-  const selection = selectBytes(call.exchange.incoming.method!, call.headers, { etag, size });
+  const method = call.exchange.incoming.method!;
+  const selection = selectBytes(method, call.headers, { etag, size });
   if (selection.kind === 'not-modified') return new Answer<ByteStream>(304, undefined, headers);
   if (selection.kind === 'unsatisfiable') {
     headers['content-range'] = `bytes */${size}`;
@@ -46,5 +67,13 @@ export async function serveArtifact(
   headers['content-type'] = 'application/octet-stream';
   headers['content-disposition'] = `attachment; filename*=UTF-8''${encodeFileName(artifact.name)}`;
   headers['content-length'] = end - start;
-  return new Answer(partial ? 206 : 200, await blobs.read(artifact, start, end), headers);
+  const status = partial ? 206 : 200;
+  if (method === 'HEAD') return new Answer<ByteStream>(status, undefined, headers);
+
+  const content = await blobs.read(artifact, start, end);
+  if (content instanceof Uint8Array && !downloads.bandwidth.limited) {
+    downloads.bandwidth.count(content.length);
+    return new Answer<ByteStream>(status, content, headers);
+  }
+  return new Answer(status, withinLimits(downloads, call, content, end - start), headers);
 }

@@ -39,9 +39,14 @@ async function putRawFile(
   const declaredEqual = current && current.sha256 === sha256 && current.size === length;
   if (declaredEqual && current.size >= MIN_SKIPPED_BYTES) return answer(path, current, false);
 
+  const { space, database } = context;
+  // Bytes of the current size may turn out to be the current bytes, which take no room.
+  if (length && length !== current?.size) await space.requireCapacityFor(database.read, length);
+
   return receiveContent(context, call, { sha256 }, async (content) => {
     if (content.sha256 === current?.sha256) return answer(path, current, false);
-    return context.database.write(async (tx) => {
+    await space.requireCapacityFor(database.read, content.size);
+    return database.write(async (tx) => {
       const artifact = await publish(context, tx, { repository, content, name, actor });
       const expectedRevision = current?.revision ?? 0;
       const change = { repository, path, artifactId: artifact.id, expectedRevision, actor };

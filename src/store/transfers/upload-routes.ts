@@ -8,6 +8,7 @@ import { StoreError } from '../errors.js';
 import { handle } from '../http/handle.js';
 import type { StoreRoute } from '../http/handle.js';
 import { decodeCursor, encodeCursor, pageOf } from '../http/paging.js';
+import { publicPath } from '../http/public-path.js';
 import { holds } from '../identity/authorizer.js';
 import type { Caller } from '../identity/caller.js';
 import { CompletionJobs } from './completion-jobs.js';
@@ -81,8 +82,8 @@ export function uploadRoutes(context: StoreContext): StoreRoute[] {
     handle(storeApi.createUpload, async ({ caller, params: { repository }, headers, body }) => {
       const scope = { owner: caller.owner, repository, idempotencyKey: headers['idempotency-key'] };
       const upload = await reserveUpload(context, scope, body);
-      const location = `${V1}/repositories/${repository}/uploads/${upload.id}`;
-      return new Answer(201, toUpload(upload), { location });
+      const path = `${V1}/repositories/${repository}/uploads/${upload.id}`;
+      return new Answer(201, toUpload(upload), { location: publicPath(context.settings, path) });
     }),
 
     handle(storeApi.getUpload, async (call) => toUpload(await getUpload(db, keyOf(call)))),
@@ -107,6 +108,7 @@ export function uploadRoutes(context: StoreContext): StoreRoute[] {
       if (receiving.has(upload.id)) throw new StoreError('busy');
       const { index } = call.params;
       const expected = {
+        uploadId: upload.id,
         size: sizeOfPart(upload, index),
         sha256: call.headers['x-content-sha256'],
       };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
 import type { Descriptor, Upload } from '../../contracts/store/uploads.js';
 import type { Content, Digest, Segment } from '../blobs/content.js';
+import { countReservation } from '../blobs/space.js';
 import { UPLOAD_LIFETIME_MS } from '../catalog/artifacts.js';
 import { publish } from '../catalog/publish.js';
 import type { StoreContext } from '../context.js';
@@ -37,11 +38,12 @@ function canonical({ name, size, sha256, labels, metadata }: Descriptor): string
 }
 
 export async function reserveUpload(
-  { database, settings }: StoreContext,
+  { database, settings, space }: StoreContext,
   scope: Pick<UploadRow, 'owner' | 'repository' | 'idempotencyKey'>,
   declared: Descriptor,
 ): Promise<UploadRow> {
-  if (Number(declared.size) > settings.maxObjectBytes) throw invalidField('/size', 'range');
+  const size = Number(declared.size);
+  if (size > settings.maxObjectBytes) throw invalidField('/size', 'range');
   const descriptor = canonical(declared);
   return database.write(async (tx) => {
     const earlier = await tx
@@ -52,6 +54,10 @@ export async function reserveUpload(
     if (earlier && earlier.descriptor !== descriptor) throw new StoreError('idempotency_mismatch');
     if (earlier) return earlier;
 
+    // Whether the bytes fit is asked when they come: the disk may have grown by then.
+    space.requireRoomFor(0);
+    await space.requireCapacityFor(tx, size);
+    countReservation(tx, size);
     const upload: UploadRow = {
       ...scope,
       id: randomUUID(),
@@ -101,10 +107,12 @@ export function requireWritable({ status, createdAt }: UploadRow): void {
 /** Takes a pending upload to a final state. Returns its parts, to be kept or dropped. */
 export function endUpload(
   tx: Tx,
-  { id }: UploadRow,
+  upload: UploadRow,
   status: 'available' | 'cancelled',
 ): Promise<Segment[]> {
+  const { id } = upload;
   tx.defer(updateStatus, { id, status });
+  countReservation(tx, -digestOf(upload).size);
   return tx
     .deleteFrom('uploadParts')
     .where('uploadId', '=', id)

@@ -4,5 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
-need_debian curl:curl jq:jq strace:strace git:git script:bsdutils openssl:openssl chromium:chromium
+need_debian curl:curl jq:jq strace:strace git:git script:bsdutils openssl:openssl unshare:util-linux chromium:chromium
 need_conda node24 node 'nodejs=24'

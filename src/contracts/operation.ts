@@ -18,6 +18,10 @@ export interface Operation {
   readonly body?: TSchema;
   /** Answers other than errors, by status. */
   readonly responses: Readonly<Record<number, TSchema>>;
+  /** The id of a GET's HEAD twin, where it is not this id followed by `Head`. */
+  readonly headId?: string;
+  /** Headers of a successful answer, each with its meaning. */
+  readonly responseHeaders?: Readonly<Record<string, string>>;
 }
 
 export type ByteStream = AsyncIterable<Uint8Array>;

@@ -1,5 +1,6 @@
 import { catalogRoutes } from './catalog/routes.js';
 import type { StoreContext } from './context.js';
+import { discoveryRoutes } from './discovery/routes.js';
 import { healthRoutes } from './health/routes.js';
 import type { StoreRoute } from './http/handle.js';
 import { identityRoutes } from './identity/routes.js';
@@ -21,5 +22,6 @@ const FEATURES = [
 
 /** A declared operation is served only if one of these handles it. */
 export function storeRoutes(context: StoreContext): StoreRoute[] {
-  return FEATURES.flatMap((routesOf) => routesOf(context));
+  const routes = FEATURES.flatMap((routesOf) => routesOf(context));
+  return [...routes, ...discoveryRoutes(context, routes)];
 }

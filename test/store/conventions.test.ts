@@ -55,6 +55,7 @@ test.each([
   [`${RELEASES}/assets/page?limit=101`, 'limit', 'range'],
   [`${RELEASES}/assets/page?limit=0x10`, 'limit', 'type'],
   [`${RELEASES}/assets/page?prefix=a&prefix=b`, 'prefix', 'type'],
+  [`${RELEASES}/assets/page?prefx=a`, 'prefx', 'unknown_field'],
   [`${RELEASES}/asset`, 'path', 'required'],
   [`${RELEASES}/asset?path=a/../b`, 'path', 'format'],
 ])('%s names its bad parameter', async (path, field, problem) => {

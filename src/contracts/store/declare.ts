@@ -35,10 +35,6 @@ export interface StoreOperation extends Operation {
   readonly surface: Surface;
   readonly retry: RetryClass;
   readonly access: AccessRule;
-  /** The id of a GET's HEAD twin, where it is not this id followed by `Head`. */
-  readonly headId?: string;
-  /** Headers of a successful answer, each with its meaning. */
-  readonly responseHeaders?: Readonly<Record<string, string>>;
 }
 
 /** A path parameter has the same meaning, and so the same schema, wherever it appears. */
@@ -76,6 +72,11 @@ function paramsOf(path: string): TObject {
   return Type.Object(Object.fromEntries(names.map((name) => [name, PARAMETERS[name]])));
 }
 
+/** A misspelt filter must not pass for no filter, so a query is strict unless it says otherwise. */
+function strict(query: TObject | undefined): TObject | undefined {
+  return query && { additionalProperties: false, ...query };
+}
+
 /** Declares operations of one surface. Each key is an operation id. */
 export function declareOperations<const Declarations extends Record<string, Declaration>>(
   surface: Surface,
@@ -83,7 +84,13 @@ export function declareOperations<const Declarations extends Record<string, Decl
 ): Declared<Declarations> {
   const operations = Object.entries(declarations).map(([id, declaration]) => [
     id,
-    { ...declaration, id, surface, params: paramsOf(declaration.path) },
+    {
+      ...declaration,
+      id,
+      surface,
+      params: paramsOf(declaration.path),
+      query: strict(declaration.query),
+    },
   ]);
   return Object.fromEntries(operations);
 }

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import type { Static } from '@sinclair/typebox';
-import { Enum, Nullable, Strict } from '../operation.js';
+import { Enum, Nullable } from '../operation.js';
 import { declareOperations, RetryClass, Surface, V1 } from './declare.js';
 import { ByteCount, JsonObject, Page, paged, RepositoryName } from './values.js';
 
@@ -81,7 +81,7 @@ export const discoveryOperations = declareOperations('discovery', {
     path: `${V1}/operations`,
     access: { kind: 'any' },
     retry: 'read',
-    query: Strict({
+    query: Type.Object({
       repository: Type.Optional(RepositoryName),
       surface: Type.Optional(Surface),
       ...paged,
@@ -94,7 +94,7 @@ export const discoveryOperations = declareOperations('discovery', {
     path: `${V1}/openapi.json`,
     access: { kind: 'any' },
     retry: 'read',
-    query: Strict({ surface: Type.Optional(Surface) }),
+    query: Type.Object({ surface: Type.Optional(Surface) }),
     responses: { 200: JsonObject },
   },
 });

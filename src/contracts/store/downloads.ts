@@ -41,7 +41,8 @@ export const downloadOperations = declareOperations('transfers', {
     access: { ...may('content.read'), link: true },
     retry: 'read',
     headId: 'headArtifactContent',
-    query: Type.Object({ token: Type.Optional(Type.String()) }),
+    // Mail and chat programs add parameters of their own to a link.
+    query: Type.Object({ token: Type.Optional(Type.String()) }, { additionalProperties: true }),
     ...download,
   },
   downloadPackageContent: {

@@ -16,8 +16,8 @@ const addUsageIfNew = prepare((db, { sha256, size }: Digest) =>
   db
     .updateTable('usage')
     .set((row) => ({ bytes: row('bytes', '+', size) }))
-    .where(({ not, exists, selectFrom }) =>
-      not(exists(selectFrom('blobs').select('sha256').where('sha256', '=', sha256))),
+    .where((row) =>
+      row.not(row.exists(row.selectFrom('blobs').select('sha256').where('sha256', '=', sha256))),
     ),
 );
 

@@ -10,6 +10,7 @@ import type { Tx } from '../database.js';
 import { found, StoreError } from '../errors.js';
 import { handle } from '../http/handle.js';
 import type { StoreRoute } from '../http/handle.js';
+import { publicPath } from '../http/public-path.js';
 import type { CredentialSource } from './authenticator.js';
 import { holds } from './authorizer.js';
 import { changeAs } from './change.js';
@@ -115,11 +116,12 @@ async function revokeLink(
 
 export function linkRoutes(context: StoreContext): StoreRoute[] {
   return [
-    handle(storeApi.createDownloadLink, (call) =>
-      changeAs(context, call, (change) => createLink(change, call.params, call.body.ttlSeconds), {
-        onlyAdds: true,
-      }),
-    ),
+    handle(storeApi.createDownloadLink, async (call) => {
+      const create = (change: Change): Promise<DownloadLink> =>
+        createLink(change, call.params, call.body.ttlSeconds);
+      const link = await changeAs(context, call, create, { onlyAdds: true });
+      return { ...link, url: publicPath(context.settings, link.url) };
+    }),
     handle(storeApi.revokeDownloadLink, (call) =>
       changeAs(context, call, (change) => revokeLink(change, call.params)),
     ),

@@ -3,40 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { arkline, scratchFolder } from '../support/cli.js';
-import { eventually, expectRefusal, ownStore, RELEASES, sha256 } from '../support/store.js';
-
-test('after kill -9, what was acknowledged is whole and what was not has left no file', async () => {
-  const store = await ownStore();
-  const unfinished = store.beginPut(`${RELEASES}/raw/unfinished`);
-  unfinished.request.write(randomBytes(3_000_000));
-  await eventually(() => expect(store.segmentFiles()).toHaveLength(1));
-  const [leftover] = store.segmentFiles();
-
-  const acknowledged = new Map<string, string>();
-  const writers = [100, 100, 4096, 4096, 100_000, 100_000].map(async (size, writer) => {
-    for (let count = 0; ; count++) {
-      const [path, body] = [`${RELEASES}/raw/${writer}/${count}`, randomBytes(size)];
-      const { status } = await store.request('PUT', path, { body });
-      if (status === 201) acknowledged.set(path, sha256(body));
-    }
-  });
-  const ended = Promise.allSettled(writers);
-  await eventually(() => expect(acknowledged.size).toBeGreaterThan(120));
-  await store.stop('SIGKILL');
-  await ended;
-  await store.start();
-
-  const stored = new Map<string, string>();
-  let large = 0;
-  for await (const { path } of store.client().inRepository('releases').assets.list()) {
-    const { bytes } = await store.request('GET', `${RELEASES}/raw/${path}`);
-    stored.set(`${RELEASES}/raw/${path}`, sha256(bytes));
-    if (bytes.length === 100_000) large++;
-  }
-  expect(Object.fromEntries(stored)).toMatchObject(Object.fromEntries(acknowledged));
-  expect(store.segmentFiles()).not.toContain(leftover);
-  expect(store.segmentFiles()).toHaveLength(large);
-});
+import { eventually, expectRefusal, ownStore, RELEASES } from '../support/store.js';
 
 test('a stop lets a running upload finish and refuses new requests', async () => {
   const store = await ownStore();

@@ -41,8 +41,9 @@ export function listBlocks(db: Db, repository: string): Promise<Block[]> {
   return db.all(selectBlocks, { repository });
 }
 
-export async function newestBlockId(db: Db, repository: string): Promise<number | undefined> {
-  return (await db.first(selectNewest, { repository }))?.id;
+/** 0 if there is none. */
+export async function newestBlockId(db: Db, repository: string): Promise<number> {
+  return (await db.first(selectNewest, { repository }))?.id ?? 0;
 }
 
 /** The same page of each of a repository's blocks, by block. */

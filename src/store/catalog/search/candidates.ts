@@ -1,11 +1,17 @@
 import { LRUCache } from 'lru-cache';
 import type { Db } from '../../database.js';
-import { listBlocks, readPages, readSlots } from './blocks.js';
+import { listBlocks, newestBlockId, readPages, readSlots } from './blocks.js';
 import type { Block } from './blocks.js';
 import { hasBit, pageOfTerm, positionsWith } from './postings.js';
 import { queuedSlots } from './queue.js';
+import { artifactsIn, BATCH_SIZE } from './slots.js';
+import { sortByRarity, termsOfFilter } from './terms.js';
 import type { Filter } from './terms.js';
 
+/** A few terms usually leave little but matches, and then the rest need not be read. */
+const TERMS_PER_BATCH = 4;
+/** How many candidates are looked at to learn which terms would rule out the most. */
+const SAMPLE_SIZE = 24;
 /** Enough for the slots of four million artifacts. */
 const SLOT_CACHE_BYTES = 16 * 2 ** 20;
 
@@ -57,36 +63,63 @@ function offerLive(lowest: Lowest, live: Uint8Array, slots: Uint32Array, from: n
   }
 }
 
-/** The slots that may match one search. Each term that is applied leaves fewer. */
+/** The slots that may match one search. Each batch applies more terms, and so leaves fewer. */
 export class Candidates {
-  private constructor(
+  #terms: number[] = [];
+  #queued: number[] = [];
+  #blocks: Block[] = [];
+  /** The newest block when the above were read. */
+  #readAt: number | undefined;
+
+  constructor(
     private readonly db: Db,
-    private readonly repository: string,
-    private readonly queued: number[],
-    private blocks: Block[],
+    private readonly cache: SlotCache,
+    private readonly search: Filter & { repository: string },
   ) {}
 
-  static async open(db: Db, repository: string, filter: Filter): Promise<Candidates> {
-    const queued = await queuedSlots(db, repository, filter);
-    return new Candidates(db, repository, queued, await listBlocks(db, repository));
+  /** The first `BATCH_SIZE` slots, starting at `from`. */
+  async batch(from: number): Promise<number[]> {
+    for (;;) {
+      if (this.#readAt === undefined) await this.#read();
+      await this.#narrow(from);
+      const slots = await this.#first(BATCH_SIZE, from);
+      // A new block takes slots from others, where this batch may have looked for them in vain.
+      if (this.#readAt === (await newestBlockId(this.db, this.search.repository))) return slots;
+      this.#readAt = undefined;
+    }
   }
 
-  async require(term: number): Promise<void> {
-    if (this.blocks.length === 0) return;
-    const pages = await readPages(this.db, this.repository, pageOfTerm(term));
-    this.blocks = this.blocks.filter(({ id, live }) => {
-      const page = pages.get(id);
-      const positions = page && positionsWith(term, page, live.length);
-      return positions && intersect(live, positions);
-    });
+  async #read(): Promise<void> {
+    const { db, search } = this;
+    this.#readAt = await newestBlockId(db, search.repository);
+    this.#queued = await queuedSlots(db, search.repository, search);
+    this.#blocks = await listBlocks(db, search.repository);
+    this.#terms = termsOfFilter(search);
   }
 
-  /** The first `count` slots, starting at `from`. */
-  async first(count: number, from: number, cache: SlotCache): Promise<number[]> {
+  async #narrow(from: number): Promise<void> {
+    const { repository } = this.search;
+    if (this.#blocks.length > 0 && this.#terms.length > TERMS_PER_BATCH) {
+      const sample = await this.#first(SAMPLE_SIZE, from);
+      sortByRarity(this.#terms, await artifactsIn(this.db, repository, sample));
+    }
+    for (const term of this.#terms.splice(0, TERMS_PER_BATCH)) {
+      if (this.#blocks.length === 0) return;
+      const pages = await readPages(this.db, repository, pageOfTerm(term));
+      this.#blocks = this.#blocks.filter(({ id, live }) => {
+        const page = pages.get(id);
+        const positions = page && positionsWith(term, page, live.length);
+        return positions && intersect(live, positions);
+      });
+    }
+  }
+
+  async #first(count: number, from: number): Promise<number[]> {
     const lowest = new Lowest(count);
-    for (const { id, live } of this.blocks)
-      offerLive(lowest, live, await cache.forceFetch(id), from);
-    for (const slot of this.queued) if (slot >= from) lowest.offer(slot);
+    for (const { id, live } of this.#blocks) {
+      offerLive(lowest, live, await this.cache.forceFetch(id), from);
+    }
+    for (const slot of this.#queued) if (slot >= from) lowest.offer(slot);
     return lowest.sorted();
   }
 }

@@ -111,8 +111,8 @@ async function buildBlock(
         for (const term of terms) writers[pageOfTerm(term)]!.add(term, occupied.length - 1);
       }
       weight += weightOf(artifact);
+      await pace();
     }
-    await pace();
   }
   const pages = [];
   for (const writer of writers) {

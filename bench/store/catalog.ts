@@ -1,23 +1,27 @@
-import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { Client } from 'undici';
-import { Layout } from '../../src/store/layout.js';
 import { median } from '../report.js';
 import type { Row } from '../report.js';
 import { fillCatalog } from './catalog-data.js';
 import { QUERY_KINDS } from './catalog-queries.js';
 import type { QueryKind } from './catalog-queries.js';
+import { arkline, withServer } from './servers.js';
+import type { Starter } from './servers.js';
 
 const WARM_UPS = 20;
 const REQUESTS = 500;
 const TARGET_P99_MS = 20;
 
-type Get = (path: string) => Promise<{ status: number; body: string }>;
+type Get = (route: string) => Promise<{ status: number; body: string }>;
+
+function getterOf(client: Client, token: string): Get {
+  const headers = { authorization: `Bearer ${token}` };
+  return async (route) => {
+    const path = `/api/v1/repositories/releases/${route}`;
+    const { statusCode, body } = await client.request({ method: 'GET', path, headers });
+    return { status: statusCode, body: await body.text() };
+  };
+}
 
 async function measure(get: Get, kind: QueryKind, artifacts: number): Promise<Row[]> {
   const times: number[] = [];
@@ -47,44 +51,18 @@ async function measure(get: Get, kind: QueryKind, artifacts: number): Promise<Ro
   ];
 }
 
-async function measureFolder(data: string, artifacts: number): Promise<Row[]> {
-  const server = spawn(process.execPath, ['dist/cli/arkline.js', 'store'], {
-    env: { ARKVORY_DATA_DIR: data, ARKVORY_PORT: '0' },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(server, 'exit');
-  try {
-    let url = '';
-    for await (const line of createInterface(server.stdout))
-      if ((url = JSON.parse(line).url)) break;
-    server.stdout.resume();
-    const token = (await readFile(new Layout(data).recoveryKey, 'utf8')).trim();
+/** Latencies of lists, search and resolution in one large repository, one request at a time. */
+export function benchCatalog(artifacts = 1_000_000): Promise<Row[]> {
+  const startFilled: Starter = async (folder, launch) => {
+    await fillCatalog(folder, artifacts);
+    return arkline(folder, launch);
+  };
+  return withServer(startFilled, async ({ url, token }) => {
     const client = new Client(url);
-    const get: Get = async (route) => {
-      const { statusCode, body } = await client.request({
-        method: 'GET',
-        path: `/api/v1/repositories/releases/${route}`,
-        headers: { authorization: `Bearer ${token}` },
-      });
-      return { status: statusCode, body: await body.text() };
-    };
+    const get = getterOf(client, token!);
     const rows: Row[] = [];
     for (const kind of QUERY_KINDS) rows.push(...(await measure(get, kind, artifacts)));
     await client.close();
     return rows;
-  } finally {
-    server.kill();
-    await exited;
-  }
-}
-
-/** Latencies of lists, search and resolution in one large repository, one request at a time. */
-export async function benchCatalog(artifacts = 1_000_000): Promise<Row[]> {
-  const data = await mkdtemp(join(tmpdir(), 'arkline-bench-'));
-  try {
-    await fillCatalog(data, artifacts);
-    return await measureFolder(data, artifacts);
-  } finally {
-    await rm(data, { recursive: true, force: true });
-  }
+  });
 }

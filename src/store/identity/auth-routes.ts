@@ -1,7 +1,7 @@
-import { storeApi } from '../../contracts/store/api.js';
-import type { Permissions, Principal } from '../../contracts/store/auth.js';
 import { ACTIONS_OF_GRANT, READING_ACTIONS } from '../../contracts/store/access.js';
 import type { RepositoryAction } from '../../contracts/store/access.js';
+import { storeApi } from '../../contracts/store/api.js';
+import type { Permissions, Principal } from '../../contracts/store/auth.js';
 import type { StoreContext } from '../context.js';
 import { handle } from '../http/handle.js';
 import type { StoreRoute } from '../http/handle.js';

@@ -1,4 +1,7 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import type { ScryptOptions } from 'node:crypto';
+import { promisify } from 'node:util';
+import pLimit from 'p-limit';
 import { StoreError } from '../errors.js';
 
 /** One of OWASP's equal choices for scrypt, taken for its small memory: 16 MiB. */
@@ -6,22 +9,13 @@ const COST = { N: 2 ** 14, r: 8, p: 5 };
 const KEY_BYTES = 32;
 const MAX_WAITING = 16;
 
-let queue: Promise<unknown> = Promise.resolve();
-let waiting = 0;
-
+const deriveKey = promisify<string, Buffer, number, ScryptOptions, Buffer>(scrypt);
 /** One at a time: hashing shares its threads with file transfers, and must not starve them. */
+const inTurn = pLimit(1);
+
 async function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
-  if (waiting >= MAX_WAITING) throw new StoreError('busy');
-  const run = (): Promise<Buffer> =>
-    new Promise((resolve, reject) => {
-      scrypt(password.normalize('NFKC'), salt, KEY_BYTES, cost, (error, key) =>
-        error ? reject(error) : resolve(key),
-      );
-    });
-  const key = queue.then(run, run);
-  queue = key;
-  waiting++;
-  return key.finally(() => waiting--);
+  if (inTurn.pendingCount >= MAX_WAITING) throw new StoreError('busy');
+  return inTurn(deriveKey, password.normalize('NFKC'), salt, KEY_BYTES, cost);
 }
 
 export async function hashPassword(password: string): Promise<string> {

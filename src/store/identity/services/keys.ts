@@ -182,6 +182,7 @@ async function requireIssuer(tx: Tx, key: KeyRow, issuerKeyId: string): Promise<
 
 export async function activateKey(change: Change): Promise<void> {
   const { tx, caller } = change;
+  // Another request may have activated it since this one was admitted.
   if (!caller.pending) return;
   const key = await getKey(tx, caller.credentialId);
   if (key.issuerKeyId) await requireIssuer(tx, key, key.issuerKeyId);

@@ -3,7 +3,7 @@ import { storeApi } from '../../../contracts/store/api.js';
 import type { StoreContext } from '../../context.js';
 import { handle } from '../../http/handle.js';
 import type { StoreRoute } from '../../http/handle.js';
-import { changeHandler } from '../change.js';
+import { changeAs, changeHandler } from '../change.js';
 import { createAccount, getAccount, listAccounts, setEnabled, setPolicy } from './accounts.js';
 import { listServiceEvents } from './audit.js';
 import { listDelegations, removeDelegation, setDelegation } from './delegations.js';
@@ -49,7 +49,9 @@ export function serviceRoutes(context: StoreContext): StoreRoute[] {
     handleChange(storeApi.revokeServiceKey, async (change, { params }) =>
       revokeKey(change, await getKeyAs(change.tx, change.caller, 'credential.manage', params.id)),
     ),
-    handleChange(storeApi.activateServiceKey, activateKey),
+    handle(storeApi.activateServiceKey, async (call) => {
+      if (call.caller.pending) await changeAs(context, call, activateKey);
+    }),
 
     handle(storeApi.listServiceDelegations, ({ params, query }) =>
       listDelegations(db, params.id, query),

@@ -7,6 +7,7 @@ import type { StoreContext } from '../context.js';
 import { StoreError } from '../errors.js';
 import type { Caller } from './caller.js';
 import { recordSecurityEvent } from './security-audit.js';
+import { networkOf } from './throttles.js';
 
 const BEARER = /^Bearer +(.{32,512})$/i;
 const MAX_SIGN_INS = 16;
@@ -49,7 +50,8 @@ export class Gate {
     const address = request.ip;
     const target = operation.id;
     const refusal = { outcome: 'denied', code } as const;
-    this.context.notes.take([caller?.actor, address, target, code].join(' '), (tx) =>
+    const subject = [caller?.actor, networkOf(address), target, code].join(' ');
+    this.context.notes.take(subject, (tx) =>
       recordSecurityEvent(tx, { address, caller }, { action: 'access.deny', target, refusal }),
     );
   }

@@ -53,7 +53,7 @@ function lockouts(now: Clock): Throttle {
 }
 
 /** One subscriber holds a whole IPv6 /64. */
-function networkOf(address: string): string {
+export function networkOf(address: string): string {
   if (!ipaddr.isValid(address)) return address;
   const parsed = ipaddr.process(address);
   return parsed instanceof ipaddr.IPv6 ? parsed.parts.slice(0, 4).join(':') : parsed.toString();

@@ -82,6 +82,24 @@ test('successes are free, and guesses sent together get no more than their share
   ]);
 });
 
+test('behind a trusted proxy, each client network is throttled and audited on its own', async () => {
+  const store = await ownStore({ env: { ARKVORY_TRUSTED_PROXIES: '127.0.0.1' } });
+  const loginFrom = async (address: string, password: string) => {
+    const headers = { 'x-forwarded-for': address };
+    const json = { name: 'admin', password };
+    return (await store.request('POST', '/api/v1/auth/login', { token: null, headers, json }))
+      .status;
+  };
+  const statuses = await Promise.all(times(13, (host) => loginFrom(`2001:db8::${host}`, 'wrong')));
+  expect(statuses.filter((status) => status === 429)).toHaveLength(3);
+  expect(await loginFrom('192.0.2.7', store.adminPassword)).toBe(200);
+  expect((await identityOf(store).must('GET', '/security/audit?limit=3')).items).toMatchObject([
+    { outcome: 'success', clientIp: '192.0.2.7' },
+    { outcome: 'denied' },
+    { outcome: 'failure' },
+  ]);
+});
+
 test('a sign-in may guess its own password five times', async () => {
   const { call, me, newUser } = identityOf(await ownStore());
   const { session } = await newUser();

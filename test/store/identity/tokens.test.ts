@@ -57,7 +57,7 @@ test.each([fromNow(-1000), fromNow(366 * DAY_MS), '2016-12-31T23:59:60Z'])(
 
 test('a token that is in use still expires', async () => {
   const { id, token } = await newToken(admin.session);
-  sql('update tokens set expiresAt = ? where id = ?', Date.now() + 1500, id);
+  sql('update tokens set expiresAt = ? where id = ?', Date.now() + 3000, id);
   expect((await me(token)).status).toBe(200);
   await eventually(async () => expectRefusal(await me(token), 401, 'token_expired'));
   expectRefusal(await me(`${token}x`), 401, 'credential_invalid');

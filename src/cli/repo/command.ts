@@ -1,6 +1,6 @@
 // What the definitions of all commands share.
 import { InvalidArgumentError } from 'commander';
-import type { Command } from 'commander';
+import type { Command, CommandOptions } from 'commander';
 import { MAX_PAGE_SIZE } from '../../contracts/store/values.js';
 import type { Listing, Page } from '../../sdk/index.js';
 import { CommandError } from './failures.js';
@@ -45,9 +45,14 @@ export interface PageOptions {
   all?: boolean;
 }
 
-export function pagedCommand(parent: Command, signature: string, description: string): Command {
+export function pagedCommand(
+  parent: Command,
+  signature: string,
+  description: string,
+  options?: CommandOptions,
+): Command {
   return parent
-    .command(signature)
+    .command(signature, options)
     .description(description)
     .option('--after <cursor>', 'go on from the "next" of an earlier page')
     .option('--limit <count>', 'how many to list', integer(1, MAX_PAGE_SIZE))
@@ -71,7 +76,9 @@ export async function readPages<Item>(
 
 /** The cursor of a history is a revision. */
 export function historyQuery({ after, limit }: PageOptions): { after?: number; limit?: number } {
-  return { after: after === undefined ? undefined : revisionNumber(after), limit };
+  if (after === undefined) return { limit };
+  if (!/^\d+$/.test(after)) throw new CommandError('usage', '--after takes a revision here.');
+  return { after: Number(after), limit };
 }
 
 /** For lists that a person expects whole: they are cut into pages only on request. */

@@ -39,7 +39,11 @@ export function isTaken(path: string): boolean {
 }
 
 function requireFree({ out, overwrite }: DownloadPlan): void {
-  if (overwrite || !isTaken(out)) return;
+  if (!isTaken(out)) return;
+  if (lstatSync(out).isDirectory()) {
+    throw new CommandError('destination_exists', `${out} is a folder. Name the file to write.`);
+  }
+  if (overwrite) return;
   throw new CommandError('destination_exists', `${out} exists. Only --overwrite replaces it.`);
 }
 

@@ -76,6 +76,7 @@ export async function runRepo(name: string, args: string[]): Promise<void> {
     process.exit(reportFailure(new CommandError('interrupted', 'Interrupted.'), json));
   });
   // A reader such as `head` may leave early.
+  process.stderr.on('error', () => {});
   process.stdout.on('error', (error) => {
     if (!hasErrorCode(error, 'EPIPE')) process.exitCode = reportFailure(error, json);
   });

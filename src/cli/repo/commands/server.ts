@@ -46,8 +46,11 @@ export function addServerCommands(program: Command): void {
     .description('Check the address and the key, and show what they allow.')
     .action(run(doctor));
 
-  const repositories = pagedCommand(program, 'repositories', 'List repositories, or create one.');
-  repositories.action(run(listRepositories, ['id', 'permissions']));
+  const repositories = program
+    .command('repositories')
+    .description('List repositories, or create one.');
+  const list = pagedCommand(repositories, 'list', 'List them (the default).', { isDefault: true });
+  list.action(run(listRepositories, ['id', 'permissions']));
   repositories
     .command('create <name>')
     .description('Create a repository.')

@@ -115,3 +115,16 @@ test('a table lines up wide characters, and shows escape codes as text', () => {
     '',
   ]);
 });
+
+test('`doctor` and `operations` show what the key may do in the repository', async () => {
+  const { json, other } = await manager();
+  expect(await json(`doctor --repository ${other}`)).toMatchObject({
+    server: store.url,
+    writable: true,
+    principal: { credential: 'service-key' },
+    permissions: expect.arrayContaining(['artifact.delete']),
+    capabilities: { apiVersions: ['v1'] },
+  });
+  const ids = (await json('operations --all')).items.map(({ operationId }) => operationId);
+  expect([ids.includes('deleteArtifact'), ids.includes('createUser')]).toEqual([true, false]);
+});

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../support/cli.js';
 import { repoCliOf } from '../support/repo.js';
-import { ownStore } from '../support/store.js';
+import { eventually, ownStore } from '../support/store.js';
 import { PART_BYTES } from '../support/transfers.js';
 
 const PARTS = (5 * 2 ** 30) / PART_BYTES;
@@ -50,20 +50,34 @@ test('5 GiB survive killing the client and the server, and no stored part is sen
   await first.done;
   const state = readFileSync(join(cli.cwd, 'big.bin.arkvory-upload.json'), 'utf8');
   const { uploadId } = JSON.parse(state).saved;
-  const stored = (await store.client().inRepository('releases').uploads.parts(uploadId)).items;
-  expect(stored.length).toBeGreaterThan(PARTS / 4);
+  const storedParts = async () => {
+    const { items } = await store.client().inRepository('releases').uploads.parts(uploadId);
+    return items.map(({ index }) => index);
+  };
+  const beforeSecond = await storedParts();
+  expect(beforeSecond.length).toBeGreaterThan(PARTS / 4);
 
-  // This client stays alive, and must find its way back to the restarted server.
+  // This client stays alive. It is held still only while the test looks at the restarted store.
   const second = await uploadUntil(PARTS / 4);
   notePeakMemory();
   await store.stop('SIGKILL');
+  await eventually(() => expect(second.output.stderr).toContain('Trying again'));
+  second.child.kill('SIGSTOP');
   await store.start();
+  const afterCrash = await storedParts();
+  const logBeforeCrash = second.output.stderr;
+  second.child.kill('SIGCONT');
   const { code, stdout, stderr } = await second.done;
   expect(code, stderr).toBe(0);
-  expect(stderr).toContain('Trying again');
   expect(JSON.parse(stdout)).toMatchObject({ id: uploadId, status: 'available' });
-  const sent = [...stored.map(({ index }) => index), ...partsIn(stderr)];
-  expect(new Set(sent).size).toBe(sent.length);
+
+  const acknowledged = [...beforeSecond, ...partsIn(logBeforeCrash)];
+  expect(new Set(acknowledged).size).toBe(acknowledged.length);
+  expect(afterCrash).toEqual(expect.arrayContaining(acknowledged));
+  const allParts = [...afterCrash, ...partsIn(stderr.slice(logBeforeCrash.length))];
+  expect(allParts.sort((a, b) => a - b)).toEqual(
+    Array.from({ length: PARTS }, (_, index) => index),
+  );
 
   await cli.json(`download ${uploadId} copy.bin`);
   const copy = await start('openssl', ['dgst', '-sha256', 'copy.bin'], { cwd: cli.cwd }).done;

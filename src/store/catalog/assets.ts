@@ -60,7 +60,7 @@ export function listAssets(
     .execute();
 }
 
-export interface AssetChange extends Location {
+interface AssetChange extends Location {
   artifactId: string;
   /** 0 creates the path. */
   expectedRevision: number;

@@ -7,7 +7,7 @@ import type { ArtifactRow } from './artifacts.js';
 import { recordChange } from './changes.js';
 import { indexPublished } from './search/queue.js';
 
-export interface Publication {
+interface Publication {
   repository: string;
   /** New content, or just the digest of an artifact that the caller may read. */
   content: Content | Digest;

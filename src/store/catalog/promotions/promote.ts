@@ -12,7 +12,7 @@ import { publish } from '../publish.js';
 import { recordEvent } from './journal.js';
 import { addStage, removeStage, stagesOf } from './stages.js';
 
-export interface PromotionRequest {
+interface PromotionRequest {
   source: ArtifactKey;
   target: string;
   mode: Promotion['mode'];

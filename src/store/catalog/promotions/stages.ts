@@ -14,7 +14,7 @@ function toStage(row: PromotionTables['stages']): Stage {
   return { artifactId, stage, promotedAt: timestamp(promotedAt), actor, comment };
 }
 
-export interface StageFilter {
+interface StageFilter {
   stage?: string;
   ids?: string[];
   after?: { artifactId: string; stage: string };

@@ -13,6 +13,8 @@ export interface Field {
   slot: number;
   /** Whether a key that differs only in the case of ASCII letters stands in for it. */
   ignoresCase: boolean;
+  /** Without this, a number's slot may hold only its span, under any kind of number. */
+  needsNumber?: boolean;
   /** The fields wanted from inside this one. */
   inner?: Level;
 }

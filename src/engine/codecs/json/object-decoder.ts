@@ -71,13 +71,12 @@ export class ObjectDecoder {
     const value = skipColon(keyEnd);
     const field = findField(this.level, key, keyEnd);
     const isExact = this.level.wasExact;
+    const isWanted = field && (isExact || kinds[field.slot] === Kind.ABSENT);
+    const end = isWanted ? this.readField(value, field) : skipValue(value, this.depth);
     if (this.generation < MAX_GENERATIONS && (this.misses++ & 4095) < SAMPLED_MISSES) {
-      this.note(from, value, { field, isExact, isSpaced: value - from > keyEnd - key + 1 });
+      this.note(from, value, end, { field, isExact, isSpaced: value - from > keyEnd - key + 1 });
     }
-    if (!field || (!isExact && kinds[field.slot] !== Kind.ABSENT)) {
-      return skipValue(value, this.depth);
-    }
-    return this.readField(value, field);
+    return end;
   }
 
   readField(start: number, field: Field): number {
@@ -123,15 +122,11 @@ export class ObjectDecoder {
     for (const slot of this.level.slots) kinds[slot] = Kind.ABSENT;
   }
 
-  private note(from: number, value: number, facts: MemberFacts): void {
+  private note(from: number, value: number, end: number, facts: MemberFacts): void {
     if (value - from <= MAX_PREFIX_BYTES) {
       const text = buffer.toString('latin1', from, value);
       const member = this.membersByPrefix.get(text) ?? this.addMember(text, value, facts);
-      if (member) {
-        member.sightings++;
-        // A null says little about the values to come.
-        if (member.firstByte === CHARACTERS.LOWER_N) member.firstByte = bytes[value]!;
-      }
+      if (member) noteValue(member, value, end);
     }
     if (this.misses >= this.generateAtMisses) this.generate();
   }
@@ -139,7 +134,9 @@ export class ObjectDecoder {
   private addMember(text: string, value: number, facts: MemberFacts): KnownMember | undefined {
     if (this.members.length >= MAX_NOTED_MEMBERS) return undefined;
     const prefix = Buffer.from(text, 'latin1');
-    const member: KnownMember = { ...facts, prefix, firstByte: bytes[value]!, sightings: 0 };
+    const counts = { sightings: 0, lastSize: 0, sizeChanges: 0 };
+    const habits = { firstByte: bytes[value]!, isSteady: true, isShort: true };
+    const member: KnownMember = { ...facts, ...counts, ...habits, prefix };
     this.membersByPrefix.set(text, member);
     this.members.splice(this.placeOfMemberAfter(value - prefix.length), 0, member);
     return member;
@@ -176,6 +173,18 @@ export class ObjectDecoder {
     const isFull = chosen.length === MAX_KERNEL_MEMBERS;
     this.kernel = generateObjectKernel(this, chosen, this.level.slots, this.depth, isFull);
   }
+}
+
+function noteValue(member: KnownMember, start: number, end: number): void {
+  member.sightings++;
+  // A null says little about the values to come.
+  if (bytes[start] === CHARACTERS.LOWER_N) return;
+  member.firstByte = bytes[start]!;
+  if (end - start !== member.lastSize) member.sizeChanges++;
+  member.lastSize = end - start;
+  member.isSteady = member.sizeChanges <= 1 + member.sightings / 8;
+  member.isShort &&=
+    end - start <= 8 && /^-?\d{1,3}(\.\d{1,3})?$/.test(buffer.toString('latin1', start, end));
 }
 
 type MemberFacts = Pick<KnownMember, 'field' | 'isExact' | 'isSpaced'>;

@@ -2,7 +2,7 @@
 import { TEXT_END } from '../../batch/heap.js';
 import { Kind } from '../../codecs/json/slots.js';
 import type { Bound, SqlType } from './bound.js';
-import { Value } from './emitter.js';
+import { nullValue, Value } from './emitter.js';
 import type { ExpressionCompiler } from './expression.js';
 import { comparison, COMPARABLE } from './functions/comparison.js';
 
@@ -76,6 +76,36 @@ function distinctness(operator: '=' | '!='): Compile {
   };
 }
 
+const LONGEST_INLINED_LIST = 16;
+
+/** Without a match, a NULL in the list makes IN NULL. */
+function membership(isNegated: boolean): Compile {
+  return (compiler, operands, type) => {
+    if (!areComparable(operands)) return undefined;
+    const { emitter } = compiler;
+    const [needle, ...list] = operands.map((operand) => compiler.compile(operand)) as [
+      Value,
+      ...Value[],
+    ];
+    if (needle.isNull === 'true') return nullValue(type);
+    const items = list.filter(({ isNull }) => isNull !== 'true');
+    let matches = items
+      .map((item) => `!${item.isNull} && ${comparison('=', needle, item)}`)
+      .join(' || ');
+    if (
+      items.length > LONGEST_INLINED_LIST &&
+      items.every(({ constant }) => constant !== undefined)
+    ) {
+      const set = emitter.bind(new Set(items.map(({ constant }) => constant)));
+      matches = `${set}.has(${needle.type.class === 'text' ? `readString(${needle})` : needle.code})`;
+    }
+    const isFound = emitter.declare(`!${needle.isNull} && (${matches || false})`);
+    const nulls = [...new Set([needle, ...list].map(({ isNull }) => isNull))].join(' || ');
+    const code = emitter.declare(isNegated ? `!${isFound}` : isFound);
+    return new Value(type, code, undefined, emitter.declare(`!${isFound} && (${nulls})`));
+  };
+}
+
 /** `greatest` and `least` pass over NULLs. */
 function extreme(operator: '<' | '>'): Compile {
   return (compiler, operands, type) => {
@@ -117,6 +147,27 @@ function concatenation(hasSeparator: boolean): Compile {
   };
 }
 
+/** `string_split(text, mark)[n]`, which is also what `split_part` stands for. No list is made. */
+const splitItem: Compile = (compiler, [list, index], type) => {
+  if (list?.kind !== 'call' || !/^(string_split|str_split|split|string_to_array)$/.test(list.name))
+    return undefined;
+  const operands = [...list.operands, index!];
+  if (operands.map((operand) => operand.type.class).join() !== 'text,text,integer')
+    return undefined;
+  const { emitter } = compiler;
+  const values = operands.map((operand) => compiler.compile(operand));
+  emitter.deferIf(values[1]!.isNull);
+  const isNull = values.map((value) => value.isNull).join(' || ');
+  const start = emitter.declare(`${isNull} ? NO_PART : splitPart(${values.join(', ')})`);
+  emitter.deferIf(`${start} === -1`);
+  return new Value(
+    type,
+    start,
+    emitter.declare(`registers[${TEXT_END}]`),
+    emitter.declare(`${start} === NO_PART`),
+  );
+};
+
 export const NULL_AWARE: Readonly<Record<string, Compile | undefined>> = {
   OPERATOR_IS_NULL: nullTest(true),
   OPERATOR_IS_NOT_NULL: nullTest(false),
@@ -125,6 +176,9 @@ export const NULL_AWARE: Readonly<Record<string, Compile | undefined>> = {
   OPERATOR_COALESCE: coalesce,
   'IS DISTINCT FROM': distinctness('!='),
   'IS NOT DISTINCT FROM': distinctness('='),
+  COMPARE_IN: membership(false),
+  COMPARE_NOT_IN: membership(true),
+  array_extract: splitItem,
   greatest: extreme('>'),
   least: extreme('<'),
   concat: concatenation(false),

@@ -17,7 +17,7 @@ export type Serialized<T> = Refusal | (T & { error: false });
 const COMPACT = 'skip_null := true, skip_empty := true';
 
 /** DuckDB writes doubles as JavaScript would, not as JSON allows. */
-const NON_FINITE = /(?<="value":)(-?Infinity|NaN)(?=})/g;
+const NON_FINITE = /(?<="value":)(-?Infinity|-?NAN)(?=})/g;
 /** Stands for "nowhere" and is too large to survive a round trip through a double. */
 const NO_LOCATION = /"query_location":18446744073709551615,/g;
 

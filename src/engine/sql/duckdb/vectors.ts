@@ -160,11 +160,15 @@ function timestampWriter(source: Source, microsPerTick: number): ValueWriter {
   };
 }
 
+const INFINITE_DATE = 2 ** 31 - 1;
+
 function dateWriter(source: Source): ValueWriter {
   const read = integerReader(source.vector, source.count, 4);
   const general = generalWriter(source);
   return (row, out) => {
     const days = read(row);
+    if (Math.abs(days) === INFINITE_DATE)
+      return writeAscii(out, days > 0 ? '"infinity"' : '"-infinity"');
     return days >= FIRST_DAY && days <= LAST_DAY ? writeJsonDate(out, days) : general(row, out);
   };
 }

@@ -20,10 +20,11 @@ export class RecordTypes {
   private readonly kindsByStructure = new Map<string, number>();
 
   constructor(fields: readonly QueryField[], tree: FieldTree, types: ColumnTypes | undefined) {
-    const withSlot = (field: QueryField): [QueryField, SlotField] => [
-      field,
-      { ...field, slot: tree.field(field.path).slot, declared: typeAt(types, field.path) },
-    ];
+    const withSlot = (field: QueryField): [QueryField, SlotField] => {
+      const decoded = tree.field(field.path);
+      decoded.needsNumber = true;
+      return [field, { ...field, slot: decoded.slot, declared: typeAt(types, field.path) }];
+    };
     this.fields = new Map(fields.map(withSlot));
   }
 

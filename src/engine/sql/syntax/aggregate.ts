@@ -46,6 +46,8 @@ class Split {
   /** Select items of the merge that are not keys. */
   readonly merges = new Set<string>();
   readonly groupKeys: string[];
+  /** Only the merge can count distinct values. */
+  hasDistinct = false;
 
   constructor(private readonly query: ParsedQuery) {
     this.builder = new SimpleQueryBuilder(query);
@@ -110,6 +112,7 @@ class Split {
     const value = call.filter ? caseWhen(call.filter, argument) : argument;
     if (name === 'min' || name === 'max') return this.measureColumn(name, value);
     if (call.distinct) {
+      this.hasDistinct = true;
       const key = this.keyColumn(value);
       this.merges.add(`${name}(DISTINCT ${key}) AS __${name}${key}`);
       return columnRef(`__${name}${key}`);
@@ -173,7 +176,7 @@ export async function aggregateQuery(
   const [finalSql] = await session.print([node]);
   const columns = [...split.keys.values(), ...split.measures.values()].map(({ column }) => column);
   const final = { ...query, node };
-  const isRowWise = split.keys.size === groupKeys.length && !crossRowFeature(node, final);
+  const isRowWise = !split.hasDistinct && !crossRowFeature(node, final);
   return {
     shape: 'aggregate',
     partial: await split.builder.build(session),

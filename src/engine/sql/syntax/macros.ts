@@ -24,7 +24,7 @@ function jsonScalar(jsonTypes: string, sqlType: string): string {
 function toTimestamp(fromTicks: string): string {
   const fromText = 'CAST(CAST(x AS TIMESTAMPTZ) AS TIMESTAMP)';
   return `(x BIGINT) AS ${fromTicks}, (x VARCHAR) AS ${fromText},
-    (x TIMESTAMP) AS x, (x VARCHAR, format VARCHAR) AS strptime(x, format)`;
+    (x TIMESTAMP) AS x, (x, format) AS strptime(x, format)`;
 }
 
 const MACROS: Readonly<Record<string, string>> = {
@@ -57,7 +57,7 @@ const MACROS: Readonly<Record<string, string>> = {
   to_timestamp_micros: toTimestamp('make_timestamp(x)'),
   to_timestamp_nanos: toTimestamp('make_timestamp_ns(x)'),
   to_timestamp: `(x DOUBLE) AS system.main.to_timestamp(x), (x VARCHAR) AS CAST(x AS TIMESTAMPTZ),
-    (x VARCHAR, format VARCHAR) AS strptime(x, format)`,
+    (x, format) AS strptime(x, format)`,
   digest: `(x, method) AS CASE lower(method) WHEN 'md5' THEN unhex(md5(x))
     WHEN 'sha256' THEN unhex(sha256(x)) ELSE error('digest supports md5 and sha256') END`,
   encode: `(x) AS system.main.encode(x), (x, format) AS CASE lower(format)

@@ -14,7 +14,6 @@ export const COMPARABLE: readonly TypeClass[] = [
 ];
 
 const LONGEST_INLINED_TEXT = 64;
-const LONGEST_INLINED_LIST = 16;
 
 function textEquals(text: Value, other: Value): string {
   if (typeof text.constant === 'string' && other.constant === undefined) {
@@ -36,20 +35,7 @@ export function comparison(operator: string, a: Value, b: Value): string {
   return `(${a.code} ${operator} ${b.code})`;
 }
 
-const membership: FunctionRow['code'] = ({ emitter, name }, needle, ...list) => {
-  // A NULL in the list does not make every result NULL.
-  if (list.some(({ isNull }) => isNull !== 'false')) return undefined;
-  const not = name === 'COMPARE_NOT_IN' ? '!' : '';
-  if (list.length <= LONGEST_INLINED_LIST || list.some(({ constant }) => constant === undefined)) {
-    return `${not}(${list.map((item) => comparison('=', needle, item)).join(' || ')})`;
-  }
-  const set = emitter.bind(new Set(list.map(({ constant }) => constant)));
-  const key = needle.type.class === 'text' ? `readString(${needle})` : needle.code;
-  return `${not}${set}.has(${key})`;
-};
-
 export const COMPARISON_FUNCTIONS: readonly FunctionRow[] = [
   row('= != <> < <= > >=', [COMPARABLE, COMPARABLE], ({ name }, a, b) => comparison(name, a, b)),
   row('OPERATOR_NOT', [BOOLEAN], (_site, value) => `!${value.code}`),
-  { ...row('COMPARE_IN COMPARE_NOT_IN', [COMPARABLE, COMPARABLE], membership), isVariadic: true },
 ];

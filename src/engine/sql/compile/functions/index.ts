@@ -13,12 +13,9 @@ export const FUNCTIONS: readonly FunctionRow[] = [
   ...TIME_FUNCTIONS,
 ];
 
-function accepts({ operands: wanted, isVariadic }: FunctionRow, operands: Bound[]): boolean {
-  if (isVariadic ? operands.length < wanted.length : operands.length !== wanted.length)
-    return false;
-  return operands.every(({ type }, index) =>
-    (wanted[index] ?? wanted.at(-1)!).includes(type.class),
-  );
+function accepts({ operands: wanted }: FunctionRow, operands: Bound[]): boolean {
+  if (operands.length !== wanted.length) return false;
+  return operands.every(({ type }, index) => wanted[index]!.includes(type.class));
 }
 
 export function findFunction(name: string, operands: Bound[], result: SqlType): FunctionRow {

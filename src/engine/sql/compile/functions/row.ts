@@ -8,16 +8,14 @@ export interface CallSite {
   type: SqlType;
 }
 
-/** As many as the row's `operands` say. */
-export type Operands = [Value, Value, Value, ...Value[]];
+/** Only as many as the row's `operands` say are given. */
+export type Operands = [Value, Value, Value];
 
 /** One compiled form of a function that is NULL when any operand is. */
 export interface FunctionRow {
   names: readonly string[];
   /** The classes that each operand may have. */
   operands: readonly (readonly TypeClass[])[];
-  /** Whether the last operand may be repeated. */
-  isVariadic?: boolean;
   /** An expression for the result (see `ExpressionCompiler.strict`), or undefined if none fits. */
   code: (site: CallSite, ...values: Operands) => string | undefined;
 }

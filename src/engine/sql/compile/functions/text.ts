@@ -67,7 +67,6 @@ export const TEXT_FUNCTIONS: readonly FunctionRow[] = [
   ...trimRows('ltrim', trim(true, false)),
   ...trimRows('rtrim', trim(false, true)),
   row('replace', [TEXT, TEXT, TEXT], 'replaceAll'),
-  row('split_part', [TEXT, TEXT, INTEGER], 'splitPart'),
   row('lpad', [TEXT, INTEGER, TEXT], (_site, ...values) => `pad(${values.join(', ')}, true)`),
   row('rpad', [TEXT, INTEGER, TEXT], (_site, ...values) => `pad(${values.join(', ')}, false)`),
   row('length len array_length', [LIST], 'countItems'),

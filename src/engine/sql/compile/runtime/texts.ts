@@ -22,6 +22,8 @@ const UNDERSCORE = 0x5f;
 /** Longer counts and positions are left to DuckDB, which has limits of its own for them. */
 const LARGEST_COUNT = 2e9;
 
+export const NO_PART = -2;
+
 function span(start: number, end: number): number {
   registers[TEXT_END] = end;
   return start;
@@ -214,6 +216,7 @@ export function replaceAll(
   return joinTexts(result, registers[TEXT_END]!, p, end);
 }
 
+/** Part `n`, from 1. Past the last part it gives `NO_PART`. */
 export function splitPart(
   start: number,
   end: number,
@@ -226,7 +229,7 @@ export function splitPart(
   for (let part = 1; ; part++) {
     const found = findText(p, end, mark, markEnd);
     if (part === n) return span(p, found < 0 ? end : found);
-    if (found < 0) return span(end, end);
+    if (found < 0) return NO_PART;
     p = found + markEnd - mark;
   }
 }

@@ -1,0 +1,133 @@
+/**
+ * Code that passes over or reads one value at `p`, quickly for the sort of value that a member has
+ * usually had. Any other value, or white space before it, goes to the general code.
+ */
+import { CHARACTERS, WORDS } from './characters.js';
+import { isDigit } from './scan.js';
+import { Kind } from './slots.js';
+
+const { QUOTE, MINUS, DOT, ZERO, LOWER_E, LOWER_F, LOWER_T } = CHARACTERS;
+
+/** What a member's values have been like. */
+export interface Habits {
+  firstByte: number;
+  /** Whether they keep one length, which the processor can then guess ahead of the scan. */
+  isSteady: boolean;
+  /** Whether they are numbers with at most three digits on each side of the point. */
+  isShort: boolean;
+}
+
+/** Each sets the top bit of the first byte of `word` that it looks for, and maybe of later ones. */
+const SPECIALS =
+  '(((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word';
+const NON_DIGITS = '((word ^ 0x30303030) + 0x76767676) | word';
+
+const FIRST_FOUND = '((31 - Math.clz32(found & (0 - found))) >> 3)';
+
+/** Moves `p` to the first byte that `test` finds. A branch costs nothing when it is foreseen. */
+function scanCode(test: string, { isSteady }: Habits): string {
+  const advance = isSteady
+    ? `if ((found & 0x8080) !== 0) { if ((found & 0x80) === 0) p = (p + 1) | 0; }
+      else if ((found & 0x800000) !== 0) p = (p + 2) | 0;
+      else p = (p + 3) | 0;`
+    : `p = (p + ${FIRST_FOUND}) | 0;`;
+  return `for (;;) {
+      word = view.getInt32(p, true);
+      found = (${test}) & 0x80808080;
+      if (found !== 0) break;
+      p = (p + 4) | 0;
+    }
+    ${advance}`;
+}
+
+function textCode(habits: Habits, plain: string, escaped: string): string {
+  return `p = (p + 1) | 0; ${scanCode(SPECIALS, habits)}
+    if (bytes[p] === ${QUOTE}) { p = (p + 1) | 0; ${plain} }
+    else { p = finishString(p) | 0; ${escaped} }`;
+}
+
+/** Leaves `first` at the first digit of the number at `start`. */
+const SKIP_SIGN = `first = (start + ((bytes[start] === ${MINUS}) | 0)) | 0;`;
+const HAS_DIGITS = `(bytes[first] === ${ZERO} ? p === first + 1 : p !== first)`;
+
+function skipNumberCode(habits: Habits, other: string): string {
+  return `number: {
+      ${SKIP_SIGN} p = first; ${scanCode(NON_DIGITS, habits)}
+      if (${HAS_DIGITS}) {
+        if (bytes[p] === ${DOT}) { first = p = (p + 1) | 0; ${scanCode(NON_DIGITS, habits)} }
+        if (p !== first && (bytes[p] | 0x20) !== ${LOWER_E}) break number;
+      }
+      ${other}
+    }`;
+}
+
+/** Reads up to three digits at `p` into `target`, their number into `count`, and moves past them. */
+function shortDigitsCode(target: string): string {
+  return `word = view.getInt32(p, true);
+    found = (${NON_DIGITS}) & 0x80808080;
+    if (found === 0 || (found & 0x80) !== 0) break short;
+    count = ${FIRST_FOUND};
+    p = (p + count) | 0;
+    word = (word << (32 - (count << 3))) & 0x0f0f0f0f;
+    word = (Math.imul(word, 10) + (word >> 8)) & 0x00ff00ff;
+    ${target} = (Math.imul(word & 0xff, 100) + (word >> 16)) | 0;`;
+}
+
+function readShortNumberCode(slot: number, other: string): string {
+  return `number: {
+      short: {
+        ${SKIP_SIGN} p = first; ${shortDigitsCode('whole')}
+        if (bytes[first] === ${ZERO} && count > 1) break short;
+        const sign = (1 - ((first - start) << 1)) | 0;
+        if (bytes[p] === ${DOT}) {
+          p = (p + 1) | 0; ${shortDigitsCode('word')}
+          numbers[${slot}] = (sign * (whole * powersOfTen[count] + word)) / powersOfTen[count];
+          kinds[${slot}] = ${Kind.FRACTION};
+        } else {
+          numbers[${slot}] = Math.imul(sign, whole);
+          kinds[${slot}] = ${Kind.INTEGER};
+        }
+        if ((bytes[p] | 0x20) !== ${LOWER_E}) break number;
+      }
+      ${other}
+    }`;
+}
+
+const isNumber = ({ firstByte }: Habits): boolean => isDigit(firstByte) || firstByte === MINUS;
+
+/** The variables that this code uses, beside `p`. */
+export const VARIABLES = 'let start = 0, first = 0, word = 0, found = 0, count = 0, whole = 0;';
+
+export function skipCode(habits: Habits, depth: number): string {
+  const { firstByte } = habits;
+  const other = (from: string): string => `p = skipValue(skipSpace(${from}), ${depth}) | 0;`;
+  if (firstByte === QUOTE) {
+    return `if (bytes[p] === ${QUOTE}) { ${textCode(habits, '', '')} } else ${other('p')}`;
+  }
+  if (isNumber(habits)) return `start = p; ${skipNumberCode(habits, other('start'))}`;
+  if (firstByte !== LOWER_T && firstByte !== LOWER_F) return other('p');
+  // One comparison serves both words, so that neither is a branch to be guessed.
+  return `count = (bytes[p] === ${LOWER_F}) | 0;
+    word = ${WORDS.TRUE} ^ (${WORDS.TRUE ^ WORDS.ALSE} & (0 - count));
+    if (view.getInt32((p + count) | 0, true) === word) p = (p + 4 + count) | 0;
+    else ${other('p')}`;
+}
+
+export function readCode(
+  habits: Habits,
+  slot: number,
+  needsNumber: boolean,
+  depth: number,
+): string {
+  const other = `start = skipSpace(start) | 0; p = readValue(start, ${slot}, ${depth}) | 0;`;
+  let read = other;
+  if (habits.firstByte === QUOTE) {
+    const text = textCode(habits, `numbers[${slot}] = 0;`, `numbers[${slot}] = 1;`);
+    read = `if (bytes[p] === ${QUOTE}) { ${text} kinds[${slot}] = ${Kind.TEXT}; } else ${other}`;
+  } else if (isNumber(habits) && !needsNumber) {
+    read = `kinds[${slot}] = ${Kind.FRACTION}; ${skipNumberCode(habits, other)}`;
+  } else if (isNumber(habits) && habits.isShort) {
+    read = readShortNumberCode(slot, other);
+  }
+  return `start = p; ${read} starts[${slot}] = start; ends[${slot}] = p;`;
+}

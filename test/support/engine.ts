@@ -1,4 +1,5 @@
 import { CollectingSink } from '../../src/engine/batch/batch.js';
+import { withNullForNonFinite } from '../../src/engine/codecs/json/non-finite.js';
 import { Query } from '../../src/engine/sql/query.js';
 
 export interface QueryOptions {
@@ -9,10 +10,6 @@ export interface QueryOptions {
 export function batchOf(lines: (string | Buffer)[]) {
   const bytes = Buffer.concat(lines.flatMap((line) => [Buffer.from(line), Buffer.from('\n')]));
   return { format: 'json' as const, bytes };
-}
-
-export function linesOf(sink: CollectingSink) {
-  return sink.batches.flatMap(({ bytes }) => bytes.toString().split('\n').slice(0, -1));
 }
 
 /** Runs a query over JSON lines in this process, as the `sql` processor would. */
@@ -36,6 +33,8 @@ export async function runQuery(sql: string, lines: string[], options: QueryOptio
     record: Buffer.from(record as Uint8Array).toString(),
     reason,
   }));
-  const rows = linesOf(sink);
+  const rows = sink.batches.flatMap((batch) =>
+    withNullForNonFinite(batch).bytes.toString().split('\n').slice(0, -1),
+  );
   return { lines: rows, rows: rows.map((row) => JSON.parse(row)), rejected, warnings };
 }

@@ -15,9 +15,11 @@ export function addServeCommands(program: Command): void {
     .description('Serve everything on one port, with no set-up.')
     .option('--data <dir>', 'the data folder (default: ./arkline-data)')
     .option('--port <number>', 'the port, or 0 for a free one (default: 8080)', parsePort)
-    .action(async (options: UpOptions) => {
+    .option('--example', 'also store a sample of flights, and publish a report made from it')
+    .action(async (options: UpOptions & { example?: boolean }) => {
       const { startUp } = await import('./up.js');
       const running = await startUp(options);
+      if (options.example) await (await import('./example.js')).showExample(running);
       await running.stopped;
     });
 

@@ -22,6 +22,7 @@ export interface UpOptions {
 }
 
 export interface Up extends Serving {
+  readonly layout: Layout;
   /** Missing if the operator has moved its file away. */
   readonly recoveryKey: string | undefined;
 }
@@ -49,7 +50,7 @@ export async function startUp(options: UpOptions): Promise<Up> {
     for (const name of FLEET_TOKEN_FILES) await ensureSecretFile(join(layout.config, name));
     const recoveryKey = await readSecretFile(layout.recoveryKey);
     process.stdout.write(banner(serving.baseUrl, layout));
-    return { ...serving, recoveryKey };
+    return { ...serving, layout, recoveryKey };
   } catch (error) {
     serving.stop();
     throw error;

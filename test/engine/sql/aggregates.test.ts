@@ -173,6 +173,15 @@ test.each([
   expect(rejected.map(({ record: line }) => line)).toEqual([lines[0]]);
 });
 
+test('an infinity takes part in an aggregate, and is then written as null', async () => {
+  const lines = ['{"a":1,"b":2}', '{"a":1,"b":0}'];
+  const { rows } = await runQuery(
+    'SELECT avg(a / b) AS mean, max(a / b) AS most, min(a / b) AS least FROM flow',
+    lines,
+  );
+  expect(rows).toEqual([{ mean: null, most: null, least: 0.5 }]);
+});
+
 test('keys of different kinds are different groups', async () => {
   const lines = ['{"k":1}', '{"k":"1"}', '{"k":1.0}', '{"k":true}', '{}'];
   for (const tail of ['', 'ORDER BY n DESC']) {

@@ -81,7 +81,7 @@ async function compare(
     const hasNull = nullNames.some((name) => new RegExp(`\\b${name}\\b`).test(sql));
     if (failed !== (reason !== undefined)) {
       const mayDiffer = hasNull || condition !== 'true' || SHORT_CIRCUITS.test(value);
-      const isBindError = /^Binder/.test(failed ? expected.error : '');
+      const isBindError = failed && expected.error.startsWith('Binder');
       expect(isBindError ? hasNull : mayDiffer, story).toBe(true);
     } else if (expected === undefined || failed) {
       expect(json, story).toBeUndefined();

@@ -237,7 +237,7 @@ test('kernels change the case of only those letters on which they agree with Duc
   const connection = await (await DuckDBInstance.create()).connect();
   const result = await connection.runAndReadAll('SELECT upper($1), lower($1)', [letters.join(' ')]);
   const [upper, lower] = (result.getRows()[0] as string[]).map((text) =>
-    [...text].filter((_, index) => index % 2 === 0),
+    Array.from(text).filter((_, index) => index % 2 === 0),
   );
   connection.closeSync();
   const differing = letters.filter(

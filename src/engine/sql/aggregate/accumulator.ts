@@ -40,7 +40,7 @@ export class Accumulator implements MeasureUse {
   private exactType: SqlType | undefined;
   private unit = 1;
   private hasFractions = false;
-  private readonly isSum: boolean;
+  readonly isSum: boolean;
   /** Makes the greater of two values the one that min or max wants. */
   private readonly direction: number;
 

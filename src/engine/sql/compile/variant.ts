@@ -27,6 +27,7 @@ export type Use =
 export interface MeasureUse {
   as: 'measure';
   slot: number;
+  isSum: boolean;
   /** Why a value of this type has no place in the aggregate, if it has none. */
   objectTo(type: SqlType): string | undefined;
   /** The kind under which a value of this type is stored. Without one, DuckDB combines it. */

@@ -12,6 +12,7 @@ import {
 import { ByteBuilder } from '../../batch/builders.js';
 import { heap, OUTPUT_START } from '../../batch/heap.js';
 import { releaseBuffer } from '../../batch/pool.js';
+import { nonFiniteStandIn } from '../../codecs/json/non-finite.js';
 import type { RecordReader } from '../../codecs/json/record-reader.js';
 import type { RowWriter } from '../../codecs/json/row-writer.js';
 import { bindWithNulls, overStandIns, type TableQuery } from '../binding.js';
@@ -33,6 +34,8 @@ const MOST_REASONS_SOUGHT = 8;
 export interface DeferredQuery extends TableQuery {
   /** Gives the numbers of the records for which `sql` fails, if a query can. */
   failingSql?: string;
+  /** Whether the results go on to an aggregate, to which NaN is not the same as NULL. */
+  keepsNonFinite?: boolean;
   /** Writes the text for each hole, followed by a hole. The row's number is the last column. */
   holesWriter(names: string[], values: ValueWriter[]): ValueWriter;
 }
@@ -55,6 +58,7 @@ export interface Group {
 export class DeferredRows {
   /** The types that DuckDB gave the result's columns in the latest `resolve`. */
   readonly resultTypes = new Map<string, ColumnType>();
+  hasNonFinite = false;
   private readonly runner: LinesRunner;
   private groups = new Map<string, Group>();
   private rows: DeferredRow[] = [];
@@ -105,6 +109,7 @@ export class DeferredRows {
   /** Replaces each template in the draft by the rows that DuckDB gives for its record. */
   async resolve(draft: Batch, input: Batch, sink: Sink): Promise<Batch[]> {
     this.resultTypes.clear();
+    this.hasNonFinite = false;
     if (this.rows.length === 0) return [draft];
     const { groups, rows } = this;
     this.groups = new Map();
@@ -186,7 +191,7 @@ export class DeferredRows {
     const { results } = this;
     const touched: DeferredRow[] = [];
     for await (const chunk of result) {
-      const sources = sourcesOf(chunk, types, () => 'null');
+      const sources = sourcesOf(chunk, types, (value) => this.nonFiniteText(value));
       const numberOf = integerReader(sources.pop()!.vector, chunk.rowCount, 4);
       const writeHoles = this.query.holesWriter(names.slice(0, -1), sources.map(valueWriter));
       try {
@@ -215,6 +220,12 @@ export class DeferredRows {
     }
     result.closeSync();
     return undefined;
+  }
+
+  private nonFiniteText(value: number): string {
+    if (!this.query.keepsNonFinite) return 'null';
+    this.hasNonFinite = true;
+    return nonFiniteStandIn(value);
   }
 
   close(): void {

@@ -1,6 +1,5 @@
 /** A simple query, compiled for batches whose columns have one set of declared types. */
 import type { ColumnType, ColumnTypes } from '../../batch/batch.js';
-import { heap } from '../../batch/heap.js';
 import { type FieldTree, foldCase } from '../../codecs/json/fields.js';
 import type { RecordReader } from '../../codecs/json/record-reader.js';
 import type { RowWriter } from '../../codecs/json/row-writer.js';
@@ -8,57 +7,26 @@ import { Kind, slots } from '../../codecs/json/slots.js';
 import { isDecimalType, isWrittenAsText, typeAt, unifyTypes } from '../column-types.js';
 import { Constants } from '../compile/emitter.js';
 import type { MeasureUse, Use, Variant } from '../compile/variant.js';
-import { type FlowColumn, ROW_COLUMN } from '../duckdb/flow.js';
+import type { FlowColumn } from '../duckdb/flow.js';
 import { addValue, beginLine, endLine } from '../duckdb/lines.js';
 import type { Session } from '../duckdb/session.js';
 import { NULL_TYPE } from '../structure.js';
-import { type Computed, computedParts, type SimpleQuery } from '../syntax/shapes.js';
-import type { DeferredQuery, DeferredRows } from './deferred-rows.js';
+import { computedParts, type SimpleQuery } from '../syntax/shapes.js';
+import { itemColumn } from './deferred-query.js';
+import type { DeferredRows } from './deferred-rows.js';
 import { ExpressionTable } from './expression-table.js';
 import { isColumn, RecordTypes, type SlotField } from './record-types.js';
 import { RowKernelBuilder } from './row-kernel.js';
-import { HOLE } from './templates.js';
 
-const { bytes } = heap;
 const { kinds, starts, ends } = slots;
 
 /** Past this many compiled variants or nested types, a program is thrown away and begun again. */
 const MOST_VARIANTS = 4096;
-const TABLE = '__flow';
 
 /** Makes the items after the keys measures, and the keys the whole output. */
 export interface Grouping {
   keyCount: number;
   uses: MeasureUse[];
-}
-
-function computedItems(query: SimpleQuery): Computed[] {
-  return computedParts(query).slice(query.conditions.length);
-}
-
-/** The query for the records that kernels leave to DuckDB: only what is computed. */
-export function deferredQueryOf(query: SimpleQuery): DeferredQuery {
-  const values = computedItems(query).map(({ sql }) => sql);
-  const aliases = [...new Set(computedParts(query).flatMap((part) => part.aliases))];
-  const filter = query.conditions.map(({ sql }) => `(${sql})`).join(' AND ') || 'true';
-  const named = values.map((sql, index) => `${sql} AS __item${index}`);
-  const fails = `TRY(CASE WHEN ${filter} THEN hash(${[0, ...values].join(', ')}) ELSE 0 END) IS NULL`;
-  return {
-    tableName: TABLE,
-    sql: `SELECT ${[...aliases, ...named, ROW_COLUMN].join(', ')} FROM ${TABLE} WHERE ${filter}`,
-    failingSql: `SELECT ${[...aliases, ROW_COLUMN].join(', ')} FROM ${TABLE} WHERE ${fails}`,
-    holesWriter: (_names, writers) => {
-      const wanted = writers.slice(aliases.length);
-      return (row, from) => {
-        let out = from;
-        for (const write of wanted) {
-          out = write(row, out);
-          bytes[out++] = HOLE;
-        }
-        return out;
-      };
-    },
-  };
 }
 
 export class Program {
@@ -143,7 +111,7 @@ export class Program {
   }
 
   /** The types to declare for the output, given those of the rows that DuckDB just made. */
-  outputTypes(deferredTypes: ColumnTypes): ColumnTypes | undefined {
+  outputTypes(deferred: DeferredRows): ColumnTypes | undefined {
     const types = new Map<string, ColumnType>();
     const replaced = new Set(this.query.items.map((item) => item.kind !== 'star' && item.name));
     let computedCount = 0;
@@ -158,7 +126,7 @@ export class Program {
       const type =
         item.kind === 'field'
           ? typeAt(this.inputTypes, item.path)
-          : this.computedType(computedCount, deferredTypes.get(`__item${computedCount++}`));
+          : this.computedType(computedCount++, deferred);
       if (type) types.set(item.name, type);
     }
     return types.size > 0 ? types : undefined;
@@ -168,15 +136,16 @@ export class Program {
    * A type that varies with the record is not declared: the next stage would then bind each
    * record by the types of the others in its batch.
    */
-  private computedType(
-    index: number,
-    deferredType: ColumnType | undefined,
-  ): ColumnType | undefined {
+  private computedType(index: number, deferred: DeferredRows): ColumnType | undefined {
+    const deferredType = deferred.resultTypes.get(itemColumn(index));
     const table = this.tables[this.query.conditions.length + index]!;
     const compiledTypes = this.grouping ? [] : [...table.resultTypes];
     const sql = compiledTypes.reduce(unifyTypes, deferredType?.sql ?? NULL_TYPE);
     const type = sql === deferredType?.sql ? deferredType : { sql };
-    if (this.grouping) return isDecimalType(type) || isWrittenAsText(sql) ? type : undefined;
+    if (this.grouping) {
+      const mayHoldStandIns = deferred.hasNonFinite && (sql === 'DOUBLE' || sql === 'FLOAT');
+      return mayHoldStandIns || isDecimalType(type) || isWrittenAsText(sql) ? type : undefined;
+    }
     const isFixed = table.computed.isCast || table.fields.every((field) => field.declared);
     return sql !== NULL_TYPE && (isFixed || isWrittenAsText(sql)) ? type : undefined;
   }

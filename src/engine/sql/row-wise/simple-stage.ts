@@ -9,8 +9,9 @@ import { Status } from '../compile/emitter.js';
 import type { Session } from '../duckdb/session.js';
 import { FieldWatch } from '../field-watch.js';
 import type { SimpleQuery } from '../syntax/shapes.js';
+import { deferredQueryOf } from './deferred-query.js';
 import { DeferredRows } from './deferred-rows.js';
-import { deferredQueryOf, type Grouping, Program } from './program.js';
+import { type Grouping, Program } from './program.js';
 
 const { FILTERED, DEFERRED, UNBOUND } = Status;
 /** Programs are kept for this many sets of declared types. */
@@ -43,7 +44,7 @@ export class SimpleStage implements Stage {
     this.watch = new FieldWatch(tree, [...selected, ...named], context.warn);
     this.names = query.items.flatMap((item) => (item.kind === 'star' ? [] : [item.name]));
     this.reader = new RecordReader(tree);
-    this.deferred = new DeferredRows(session, deferredQueryOf(query));
+    this.deferred = new DeferredRows(session, deferredQueryOf(query, combiner));
   }
 
   programFor(types: ColumnTypes | undefined): Program {
@@ -66,7 +67,7 @@ export class SimpleStage implements Stage {
       const compile = stop === 'unbound' ? program.planForRecord() : undefined;
       if (compile) this.reader.rewind();
       const results = await this.deferred.resolve(this.draft.take(), batch, sink);
-      const types = program.outputTypes(this.deferred.resultTypes);
+      const types = program.outputTypes(this.deferred);
       for (const result of results) {
         await sink.emit({ ...result, types, names: this.names, hasNonFinite: batch.hasNonFinite });
       }

@@ -13,7 +13,7 @@ import { beside, DOWNLOAD_STATE_SUFFIX, PART_SUFFIX, StateFile } from './state.j
 
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_WRONLY } = constants;
 
-export interface DownloadPlan {
+interface DownloadPlan {
   /** What was asked for, to tell this download from another to the same file. */
   target: object;
   out: string;
@@ -21,7 +21,7 @@ export interface DownloadPlan {
   start(options: DownloadOptions): Promise<Download>;
 }
 
-export interface Downloaded {
+interface Downloaded {
   file: string;
   artifactId: string;
   size: string;

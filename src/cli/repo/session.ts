@@ -11,7 +11,7 @@ import type { Status } from './progress.js';
 const DEFAULT_SERVER = 'http://127.0.0.1:8080';
 export const DEFAULT_REPOSITORY = 'releases';
 
-export interface GlobalOptions extends ConnectionOptions {
+interface GlobalOptions extends ConnectionOptions {
   profile?: string;
   repository?: string;
 }

@@ -6,6 +6,8 @@ import { notify, printable } from './output.js';
 
 type Fields = Record<string, unknown>;
 
+const SIZE_FIELD = /^((descriptor|artifact)\.)?size$|^(?!.*metadata\.).*Bytes$/;
+
 function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -28,11 +30,11 @@ function cell(name: string, value: unknown): string {
   if (Array.isArray(value)) {
     return grantNamed(value) ?? (value.map((item) => cell(name, item)).join(', ') || '-');
   }
-  if (isFields(value))
-    return Object.values(value)
-      .map((item) => cell('', item))
-      .join(':');
-  if (/^((descriptor|artifact)\.)?size$|Bytes$/.test(name) && /^\d+$/.test(value as string)) {
+  if (isFields(value)) {
+    const parts = Object.entries(value).map(([field, part]) => cell(field, part));
+    return parts.join(':');
+  }
+  if (SIZE_FIELD.test(name) && /^\d+$/.test(value as string)) {
     return prettyBytes(Number(value), { binary: true });
   }
   if (typeof value === 'string') return value || '-';

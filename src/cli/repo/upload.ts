@@ -23,7 +23,7 @@ export interface UploadFlags {
 export type Notes = Pick<UploadOptions, 'labels' | 'metadata'>;
 
 /** Everything that makes two uploads the same one. */
-export interface UploadPlan extends Notes {
+interface UploadPlan extends Notes {
   target: { name: string } | { path: string } | { package: string };
   sha256: string;
 }

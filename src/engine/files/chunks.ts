@@ -1,6 +1,6 @@
 /** Sources of bytes. A chunk is valid only until the next one is asked for. */
 import { open } from 'node:fs/promises';
-import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { BATCH_BYTES } from '../batch/batch.js';
 import { releaseBuffer, takeBuffer } from '../batch/pool.js';
@@ -42,6 +42,6 @@ async function* copied(chunks: Chunks): Chunks {
 }
 
 export function gunzipped(chunks: Chunks): Chunks {
-  const compressed = Readable.from(copied(chunks), { objectMode: false });
-  return compressed.compose(createGunzip({ chunkSize: BATCH_BYTES / 2 }));
+  // A failure destroys the last stream, and so reaches whoever reads it.
+  return pipeline(copied(chunks), createGunzip({ chunkSize: BATCH_BYTES / 2 }), () => {});
 }

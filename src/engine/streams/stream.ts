@@ -130,6 +130,7 @@ export class Stream {
   private readonly feed: Feed = {
     push: (batch, source) => {
       const { rebatcher } = this;
+      this.failure.signal.throwIfAborted();
       const joins = rebatcher && Rebatcher.isWorthJoining(batch);
       if (!joins || !rebatcher.canJoin(batch, source)) this.submitJoined();
       if (!joins) {

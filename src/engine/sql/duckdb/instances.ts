@@ -47,8 +47,8 @@ async function settingsFor(role: Role, connection: DuckDBConnection): Promise<st
     settings.push(`disabled_optimizers = ${quoteText(String(others.value(0, 0)))}`);
   }
   if (role === 'queries') settings.push(`allowed_directories = [${quoteText(scratchFolder())}]`);
-  if (role !== 'files') settings.push('enable_external_access = false');
-  settings.push('lock_configuration = true');
+  if (role !== 'files')
+    settings.push('enable_external_access = false', 'lock_configuration = true');
   return settings.map((setting) => `SET ${setting};`).join('\n');
 }
 

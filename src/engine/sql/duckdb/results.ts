@@ -12,7 +12,13 @@ import { nonFiniteStandIn } from '../../codecs/json/non-finite.js';
 import { RowWriter } from '../../codecs/json/row-writer.js';
 import { quoteName } from '../quote.js';
 import { NULL_TYPE } from '../structure.js';
-import { membersWriter, objectWriter, type Source, valueWriter } from './vectors.js';
+import {
+  membersWriter,
+  objectWriter,
+  type Source,
+  type TextWriter,
+  valueWriter,
+} from './vectors.js';
 
 export function columnTypeOf(type: DuckDBType, isNested = false): ColumnType {
   const inner = (innerType: DuckDBType): ColumnType => columnTypeOf(innerType, true);
@@ -63,13 +69,17 @@ export function sourcesOf(
   });
 }
 
-/** Runs a query and gives its rows with their types. Only one chunk is in memory at a time. */
-export async function* queryRows(connection: DuckDBConnection, sql: string): AsyncGenerator<Batch> {
+/** Runs a query and gives its rows, a chunk at a time. A column with a text writer gets no type. */
+export async function* queryRows(
+  connection: DuckDBConnection,
+  sql: string,
+  textWriters: ReadonlyMap<string, TextWriter> = new Map(),
+): AsyncGenerator<Batch> {
   const result = await connection.stream(sql);
   try {
     const names = result.columnNames();
     const duckTypes = result.columnTypes();
-    const types = columnTypesOf(result);
+    const types = new Map([...columnTypesOf(result)].filter(([name]) => !textWriters.has(name)));
     const rows = new RowWriter();
     let hasNonFinite = false;
     const nonFinite = (value: number): string => {
@@ -78,7 +88,9 @@ export async function* queryRows(connection: DuckDBConnection, sql: string): Asy
     };
     let hasRows = false;
     for await (const chunk of result) {
-      const values = sourcesOf(chunk, duckTypes, nonFinite).map(valueWriter);
+      const values = sourcesOf(chunk, duckTypes, nonFinite).map((source, index) =>
+        valueWriter({ ...source, textWriter: textWriters.get(names[index]!) }),
+      );
       const writeRow = objectWriter(membersWriter(names, values));
       const { rowCount } = chunk;
       for (let row = 0; row < rowCount;) {

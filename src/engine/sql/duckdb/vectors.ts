@@ -31,10 +31,15 @@ const { OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET } = CHARACTERS;
 /** Writes the value of `row` at `out` and returns its end. */
 export type ValueWriter = (row: number, out: number) => number;
 
+/** Writes the JSON for the text at a span of the heap, and returns its end. */
+export type TextWriter = (out: number, start: number, end: number) => number;
+
 export interface Source {
   vector: duckdb.Vector;
   type: DuckDBType;
   count: number;
+  /** For text that is to be written as something else. */
+  textWriter?: TextWriter;
   /** Gives the text for NaN or an infinity. */
   nonFinite: (value: number) => string;
 }
@@ -192,9 +197,9 @@ function floatWriter({ vector, type, count, nonFinite }: Source): ValueWriter {
   };
 }
 
-function stringWriter({ vector, type, count }: Source): ValueWriter {
+function stringWriter({ vector, type, count, textWriter = writeText }: Source): ValueWriter {
   const strings = new StringReader(vector, count);
-  let write = type.alias === 'JSON' ? writeJsonText : writeText;
+  let write = type.alias === 'JSON' ? writeJsonText : textWriter;
   if (type.typeId === DuckDBTypeId.BLOB) write = writeHex;
   return (row, out) => {
     resetScratch();

@@ -64,7 +64,7 @@ export class Table {
   add(batch: Batch, sink: Pick<Sink, 'reject'>, watch?: FieldWatch): Extent {
     const { reader, record } = this;
     const { at } = this.file.append(bytes.subarray(0, 0));
-    if (this.batchCount++ === 0 && !batch.types) this.settleFamilies(batch);
+    if (this.batchCount++ === 0) this.settleFamilies(batch);
     reader.open(batch, sink);
     let out = OUTPUT_START;
     while (reader.next()) {

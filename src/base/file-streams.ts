@@ -2,12 +2,9 @@
 import { open } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
 import type { ByteStream } from '../contracts/operation.js';
+import { returnPair, takePair } from './buffer-pairs.js';
+import type { BufferPair } from './buffer-pairs.js';
 
-const READ_BYTES = 2 ** 20;
-const MAX_SPARE_BUFFERS = 16;
-const WRITE_BYTES = 2 * 2 ** 20;
-/** A sender that trickles must not make us hold a chunk object for every byte. */
-const MAX_GATHERED_CHUNKS = 1024;
 const SYNC_EVERY_BYTES = 32 * 2 ** 20;
 
 /** Lets a promise run unobserved for now. Awaiting it later still throws. */
@@ -16,22 +13,17 @@ function inBackground<Result>(promise: Promise<Result>): Promise<Result> {
   return promise;
 }
 
-/** Fresh memory costs more than the read that fills it. */
-const spareBuffers: Buffer[] = [];
-
-function takeBuffer(): Buffer {
-  return spareBuffers.pop() ?? Buffer.allocUnsafeSlow(READ_BYTES);
-}
-
 /**
  * The bytes from `start` up to `end`. One buffer is filled while the other is in use, so a chunk
  * is valid only until the next is asked for.
  */
 export async function* readRange(path: string, start: number, end: number): ByteStream {
   const file = await open(path, 'r');
-  let [current, spare] = [takeBuffer(), takeBuffer()];
+  const pair = takePair(end - start);
+  let [current, spare] = pair;
+  let finished = false;
   const readAt = (buffer: Buffer, position: number): Promise<{ bytesRead: number }> =>
-    inBackground(file.read(buffer, 0, Math.min(READ_BYTES, end - position), position));
+    inBackground(file.read(buffer, 0, Math.min(buffer.length, end - position), position));
   try {
     let reading = readAt(current, start);
     for (let position = start; position < end; [current, spare] = [spare, current]) {
@@ -41,45 +33,64 @@ export async function* readRange(path: string, start: number, end: number): Byte
       if (position < end) reading = readAt(spare, position);
       yield current.subarray(0, bytesRead);
     }
-    // After an early exit a read or a socket may still hold them, so only this path reuses them.
-    if (spareBuffers.length < MAX_SPARE_BUFFERS) spareBuffers.push(current, spare);
+    finished = true;
   } finally {
+    returnPair(pair, finished);
     await file.close();
   }
 }
 
-async function writeAll(file: FileHandle, chunks: Uint8Array[], size: number): Promise<void> {
-  if (size === 0) return;
-  const { bytesWritten } = await file.writev(chunks);
-  // A full disk first shows as a short write. Writing the rest brings out the error.
-  if (bytesWritten < size) await file.writeFile(Buffer.concat(chunks).subarray(bytesWritten));
-}
-
-/** Receiving, writing and syncing overlap, so that the last sync has little left to do. */
-export async function writeAndSync(file: FileHandle, bytes: ByteStream): Promise<void> {
-  let gathered: Uint8Array[] = [];
-  let gatheredBytes = 0;
+/** Chunks are copied at once: held until written, they would outlive the cheap collections. */
+async function writeThrough(
+  file: FileHandle,
+  bytes: ByteStream,
+  [current, spare]: BufferPair,
+): Promise<void> {
+  let filled = 0;
   let unsyncedBytes = 0;
   let writing = Promise.resolve();
   let syncing = Promise.resolve();
   for await (const chunk of bytes) {
-    gathered.push(chunk);
-    gatheredBytes += chunk.length;
-    if (gatheredBytes < WRITE_BYTES && gathered.length < MAX_GATHERED_CHUNKS) continue;
-    await writing;
-    if (unsyncedBytes >= SYNC_EVERY_BYTES) {
-      // The system reports a failed sync only once, so every one of them is awaited.
-      await syncing;
-      syncing = inBackground(file.datasync());
-      unsyncedBytes = 0;
+    for (let copied = 0; copied < chunk.length;) {
+      const piece = chunk.subarray(copied, copied + current.length - filled);
+      current.set(piece, filled);
+      copied += piece.length;
+      filled += piece.length;
+      if (filled < current.length) break;
+
+      await writing;
+      if (unsyncedBytes >= SYNC_EVERY_BYTES) {
+        // The system reports a failed sync only once, so every one of them is awaited.
+        await syncing;
+        syncing = inBackground(file.datasync());
+        unsyncedBytes = 0;
+      }
+      writing = inBackground(writeAll(file, current));
+      unsyncedBytes += filled;
+      [current, spare, filled] = [spare, current, 0];
     }
-    writing = inBackground(writeAll(file, gathered, gatheredBytes));
-    unsyncedBytes += gatheredBytes;
-    gathered = [];
-    gatheredBytes = 0;
   }
   await writing;
-  await writeAll(file, gathered, gatheredBytes);
+  await writeAll(file, current.subarray(0, filled));
   await syncing;
   await file.datasync();
+}
+
+/** A full disk first shows as a short write. Writing the rest brings out the error. */
+async function writeAll(file: FileHandle, bytes: Uint8Array): Promise<void> {
+  for (let written = 0; written < bytes.length;) {
+    written += (await file.write(bytes, written)).bytesWritten;
+  }
+}
+
+/** Receiving, writing and syncing overlap, so that the last sync has little left to do. */
+export async function writeAndSync(file: FileHandle, bytes: ByteStream): Promise<void> {
+  const pair = takePair();
+  let finished = false;
+  try {
+    await writeThrough(file, bytes, pair);
+    finished = true;
+  } finally {
+    returnPair(pair, finished);
+  }
 }

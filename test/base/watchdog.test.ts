@@ -6,7 +6,7 @@ import { ROOT, scratchFolder, start } from '../support/cli.js';
 function runWatched(code: string) {
   const file = join(scratchFolder(), 'watched.mjs');
   const watchdog = JSON.stringify(join(ROOT, 'dist/base/watchdog.js'));
-  writeFileSync(file, `import { startWatchdog } from ${watchdog}; startWatchdog(3); ${code}`);
+  writeFileSync(file, `import { startWatchdog } from ${watchdog}; await startWatchdog(3); ${code}`);
   return start(process.execPath, [file]).done;
 }
 

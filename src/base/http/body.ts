@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { ByteStream } from '../../contracts/operation.js';
+import { countShortLived } from '../heap.js';
 import { RequestFault } from './faults.js';
 
 /** How long a client may go on sending after it has been answered. */
@@ -25,6 +26,7 @@ export async function* streamBody(incoming: IncomingMessage, idleMs: number): By
     for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
       waiting = false;
       yield chunk;
+      countShortLived(chunk);
       waiting = true;
       stall.refresh();
     }

@@ -1,4 +1,4 @@
-import { setFlagsFromString } from 'node:v8';
+import { keepHeapSmall } from '../../base/heap.js';
 import { HttpServer } from '../../base/http/server.js';
 import { Certificate } from '../../base/http/tls.js';
 import type { Logger } from '../../base/log.js';
@@ -38,10 +38,12 @@ export async function serve(
   settings: StoreSettings,
   log: Logger,
 ): Promise<Serving> {
-  // Under load V8 would let the heap grow to five times what is live in it.
-  setFlagsFromString('--heap-growing-percent=30');
   const server = await createServer(settings, log);
-  const store = await openStore(layout, settings, log);
+  const [store] = await Promise.all([
+    openStore(layout, settings, log),
+    settings.watchdogSeconds > 0 && startWatchdog(settings.watchdogSeconds),
+  ]);
+  keepHeapSmall();
   let baseUrl: string;
   try {
     store.mountOn(server);
@@ -50,8 +52,6 @@ export async function serve(
     await store.close();
     throw error;
   }
-
-  if (settings.watchdogSeconds > 0) startWatchdog(settings.watchdogSeconds);
 
   let stop!: () => void;
   const stopped = new Promise<void>((resolve) => (stop = resolve)).then(async () => {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Background } from '../../base/background.js';
+import { countShortLived } from '../../base/heap.js';
 import type { ByteStream } from '../../contracts/operation.js';
 import { prepare } from '../database.js';
 import type { StoreDatabase, Tx } from '../database.js';
@@ -11,7 +12,9 @@ import { countBlob } from './space.js';
 
 /** Up to this size a row is quicker than a file, to write and to read. */
 const MAX_INLINE_BYTES = 64 * 1024;
-const CACHE_BYTES = 48 * 2 ** 20;
+const CACHE_BYTES = 4 * 2 ** 20;
+/** Only one miss in so many is cached: what is hot gets in soon, and a scan displaces little. */
+const MISSES_PER_ADMISSION = 16;
 const CACHE_ENTRY_OVERHEAD = 400;
 
 const insertBlob = prepare((db, blob: Digest & { bytes: Uint8Array | null }) =>
@@ -63,6 +66,7 @@ export class Blobs {
     maxSize: CACHE_BYTES,
     sizeCalculation: (bytes) => bytes.length + CACHE_ENTRY_OVERHEAD,
   });
+  #misses = 0;
 
   constructor(
     private readonly database: StoreDatabase,
@@ -162,7 +166,8 @@ export class Blobs {
   async #loadInline(sha256: string): Promise<Uint8Array | undefined> {
     const row = await this.database.read.first(selectBytes, { sha256 });
     if (!row?.bytes) return undefined;
-    this.#cache.set(sha256, row.bytes);
+    if (++this.#misses % MISSES_PER_ADMISSION === 0) this.#cache.set(sha256, row.bytes);
+    else countShortLived(row.bytes);
     return row.bytes;
   }
 

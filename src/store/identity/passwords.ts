@@ -4,8 +4,12 @@ import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import { StoreError } from '../errors.js';
 
-/** One of OWASP's equal choices for scrypt, taken for its small memory: 16 MiB. */
-const COST = { N: 2 ** 14, r: 8, p: 5 };
+/**
+ * One of OWASP's equal choices for scrypt. It takes just over 32 MiB, which the C library gives
+ * back to the system at once. A smaller block would stay with every thread that had used one.
+ */
+const COST = { N: 2 ** 15, r: 8, p: 3 };
+const MAX_MEMORY_BYTES = 64 * 2 ** 20;
 const KEY_BYTES = 32;
 const MAX_WAITING = 16;
 
@@ -15,7 +19,8 @@ const inTurn = pLimit(1);
 
 async function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
   if (inTurn.pendingCount >= MAX_WAITING) throw new StoreError('busy');
-  return inTurn(deriveKey, password.normalize('NFKC'), salt, KEY_BYTES, cost);
+  const options = { ...cost, maxmem: MAX_MEMORY_BYTES };
+  return inTurn(deriveKey, password.normalize('NFKC'), salt, KEY_BYTES, options);
 }
 
 export async function hashPassword(password: string): Promise<string> {

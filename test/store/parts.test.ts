@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { renameSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
@@ -144,8 +144,8 @@ test('an upload has one job, which only its owner sees and which can be queued a
   expect((await enqueue(upload)).json).toMatchObject({ id: job.id, status: 'completed' });
 });
 
-test('a job outlasts a passing fault and kill -9', async () => {
-  const own = await ownStore();
+/** A job that waits to try again, because the file of a part is out of reach. */
+async function stuckJob(own: TestStore) {
   const bytes = randomBytes(PART_BYTES + 1);
   const upload = await own.reserve(bytes);
   await putPart(own, upload, 1, bytes);
@@ -154,10 +154,25 @@ test('a job outlasts a passing fault and kill -9', async () => {
   await putPart(own, upload, 0, bytes);
   const { json: job } = await enqueue(upload, own);
   await expectJob(own, job.id, { status: 'queued', errorCode: 'internal' });
+  return { bytes, upload, job, mend: () => renameSync(`${file}.away`, file!) };
+}
 
+test('a job outlasts a passing fault and kill -9', async () => {
+  const own = await ownStore();
+  const { bytes, upload, job, mend } = await stuckJob(own);
   await own.stop('SIGKILL');
-  renameSync(`${file}.away`, file!);
+  mend();
   await own.start();
   await expectJob(own, job.id, { status: 'completed' });
   expect(sha256((await own.request('GET', contentOf(upload))).bytes)).toBe(sha256(bytes));
+});
+
+test('a job ends with the key that queued it', async () => {
+  const own = await ownStore();
+  const { job, mend } = await stuckJob(own);
+  await own.stop();
+  mend();
+  for (const name of ['keys.json', 'bootstrap-token.txt']) rmSync(join(own.data, 'config', name));
+  await own.start();
+  await expectJob(own, job.id, { status: 'failed', errorCode: 'credential_invalid' });
 });

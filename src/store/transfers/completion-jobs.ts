@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Selectable, SelectQueryBuilder, Updateable } from 'kysely';
 import pLimit from 'p-limit';
+import { storeApi } from '../../contracts/store/api.js';
 import { FAILURES } from '../../contracts/store/errors.js';
 import type { CompletionJob } from '../../contracts/store/uploads.js';
 import type { StoreContext } from '../context.js';
 import type { Db } from '../database.js';
 import { found, StoreError } from '../errors.js';
 import { toStoreError } from '../http/envelope.js';
+import { authorize } from '../identity/authorizer.js';
 import type { Caller } from '../identity/caller.js';
 import type { Tables } from '../schema.js';
 import type { Completion } from './completion.js';
@@ -23,7 +25,12 @@ const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000];
 
 type JobRow = Selectable<TransferTables['completionJobs']>;
 
-function toJob({ actor: _actor, credentialId, ...job }: JobRow): CompletionJob {
+function toJob({
+  actor: _actor,
+  secretHash: _secretHash,
+  credentialId,
+  ...job
+}: JobRow): CompletionJob {
   return { ...job, credentialId: credentialId ?? undefined };
 }
 
@@ -90,6 +97,7 @@ export class CompletionJobs {
         owner: caller.owner,
         actor: caller.actor,
         credentialId: caller.credential === 'service-key' ? caller.credentialId : null,
+        secretHash: caller.credential === 'session' ? null : caller.secretHash,
         status: 'queued',
         generation: earlier?.generation ?? 0,
         attempts: 0,
@@ -123,6 +131,7 @@ export class CompletionJobs {
     const attempts = job.attempts + 1;
     await this.#update(id, { status: 'running', attempts, generation: job.generation + 1 });
     try {
+      await this.#requireRight(job);
       await this.completion.complete({ id: uploadId, repository, owner }, actor, stopping);
       return await this.#update(id, { status: 'completed', errorCode: null });
     } catch (error) {
@@ -133,6 +142,13 @@ export class CompletionJobs {
       const status = mayPass && attempts <= RETRY_DELAYS_MS.length ? 'queued' : 'failed';
       return this.#update(id, { status, errorCode: failure });
     }
+  }
+
+  async #requireRight({ secretHash, repository }: JobRow): Promise<void> {
+    if (secretHash === null) return;
+    const { authenticator, database } = this.context;
+    const caller = await authenticator.refresh(database.read, { secretHash });
+    authorize(caller, storeApi.enqueueCompletion, { repository });
   }
 
   #update(id: string, change: Updateable<JobRow>): Promise<JobRow> {

@@ -30,6 +30,8 @@ export interface TransferTables {
     actor: string;
     /** The service key that queued the job. */
     credentialId: string | null;
+    /** Of the key or token that the job ends with. A job outlives a sign-in, as a link does. */
+    secretHash: string | null;
     status: CompletionJob['status'];
     /** Grows each time that the job starts to run. */
     generation: number;
@@ -79,6 +81,7 @@ export const createTransferTables: Migration = {
       .addColumn('owner', types.key, required)
       .addColumn('actor', 'text', required)
       .addColumn('credentialId', 'text')
+      .addColumn('secretHash', 'text')
       .addColumn('status', types.key, required)
       .addColumn('generation', 'integer', required)
       .addColumn('attempts', 'integer', required)

@@ -61,7 +61,7 @@ export const STORE_SETTINGS = {
   ),
   allowRegistration: about('Anyone may create an account, which has no rights.', {
     ...flag('ARKVORY_ALLOW_REGISTRATION', false),
-    expected: 'true; any other value is false',
+    expected: 'exactly `true` to turn it on',
     parse: (value: string) => value === 'true',
   }),
 

@@ -23,12 +23,12 @@ export interface Exchange<Op extends Operation = Operation, Caller = unknown> {
   caller?: Caller;
 }
 
-/** Aborts when the connection closes. For work that is long and of no use without a listener. */
+/** Aborts if the connection closes before the answer. For work that is of no use without a listener. */
 export function whenAbandoned({ incoming, response }: Exchange): AbortSignal {
   const abandoned = new AbortController();
   const abort = (): void => abandoned.abort(new RequestFault('connection_lost'));
   if (incoming.socket.destroyed) abort();
-  else response.once('close', abort);
+  else response.once('close', () => response.writableFinished || abort());
   return abandoned.signal;
 }
 

@@ -19,10 +19,14 @@ export function Text(minLength: number, maxLength: number): TString {
   return Type.String({ minLength, maxLength, pattern: '^[^\\x00\\ud800-\\udfff]*$' });
 }
 
-export const Id = Type.String({ pattern: '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' });
+export const Id = Type.String({
+  title: 'id',
+  pattern: '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$',
+});
 export const Time = Type.String({ format: 'date-time' });
-export const Sha256 = Type.String({ pattern: '^[0-9a-f]{64}$' });
+export const Sha256 = Type.String({ title: 'SHA-256', pattern: '^[0-9a-f]{64}$' });
 export const ByteCount = Type.String({
+  title: 'size',
   pattern: '^(0|[1-9][0-9]{0,15})$',
   description: 'A number of bytes, in decimal.',
 });

@@ -22,6 +22,7 @@ const MAX_OPEN = 10_000;
 const MAX_OPEN_PER_OWNER = 100;
 /** The pause after each failed attempt but the last. */
 const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000];
+const RECORDING_DELAY_MS = 5000;
 
 type JobRow = Selectable<TransferTables['completionJobs']>;
 
@@ -114,12 +115,19 @@ export class CompletionJobs {
   }
 
   #start(job: JobRow): void {
-    const { background, stopping } = this.context;
+    const { background, stopping, log } = this.context;
     background.run('a completion job', async () => {
-      let current = await this.#withSlot(() => this.#attempt(job));
-      while (current.status === 'queued') {
-        await sleep(RETRY_DELAYS_MS[current.attempts - 1], undefined, { signal: stopping });
-        current = await this.#withSlot(() => this.#attempt(current));
+      for (let current = job; ;) {
+        try {
+          current = await this.#withSlot(() => this.#attempt(current));
+          if (current.status !== 'queued') return;
+        } catch (error) {
+          // The job's own row could not be written, as on a full disk. It must not be forgotten.
+          stopping.throwIfAborted();
+          log.error({ err: error, jobId: job.id }, 'recording a completion job failed');
+        }
+        const delayMs = RETRY_DELAYS_MS[current.attempts - 1] ?? RECORDING_DELAY_MS;
+        await sleep(delayMs, undefined, { signal: stopping });
       }
     });
   }

@@ -135,7 +135,7 @@ export class ObjectDecoder {
     if (this.members.length >= MAX_NOTED_MEMBERS) return undefined;
     const prefix = Buffer.from(text, 'latin1');
     const counts = { sightings: 0, lastSize: 0, sizeChanges: 0 };
-    const habits = { firstByte: bytes[value]!, isSteady: true, isShort: true };
+    const habits = { firstByte: bytes[value]!, minSize: Infinity, maxSize: 0, isSteady: true, hasNegatives: false, isShort: true };
     const member: KnownMember = { ...facts, ...counts, ...habits, prefix };
     this.membersByPrefix.set(text, member);
     this.members.splice(this.placeOfMemberAfter(value - prefix.length), 0, member);
@@ -182,6 +182,9 @@ function noteValue(member: KnownMember, start: number, end: number): void {
   member.firstByte = bytes[start]!;
   if (end - start !== member.lastSize) member.sizeChanges++;
   member.lastSize = end - start;
+  member.minSize = Math.min(member.minSize, end - start);
+  member.maxSize = Math.max(member.maxSize, end - start);
+  member.hasNegatives ||= member.firstByte === CHARACTERS.MINUS;
   member.isSteady = member.sizeChanges <= 1 + member.sightings / 8;
   member.isShort &&=
     end - start <= 8 && /^-?\d{1,3}(\.\d{1,3})?$/.test(buffer.toString('latin1', start, end));

@@ -9,7 +9,7 @@ import { CHARACTERS } from './characters.js';
 import { POWERS_OF_TEN } from './doubles.js';
 import type { Field } from './fields.js';
 import { readValue } from './read-value.js';
-import { fail, finishString, skipSpace, skipValue } from './scan.js';
+import { fail, findSpecial, finishString, skipSpace, skipValue } from './scan.js';
 import { Kind, slots } from './slots.js';
 import { type Habits, readCode, skipCode, VARIABLES } from './value-code.js';
 
@@ -98,7 +98,7 @@ export function generateObjectKernel(
     }
   }`;
   const bindings: Record<string, unknown> = { ...slots, general, fail, readValue };
-  Object.assign(bindings, { finishString, skipSpace, skipValue, powersOfTen: POWERS_OF_TEN });
+  Object.assign(bindings, { findSpecial, finishString, skipSpace, skipValue, powersOfTen: POWERS_OF_TEN });
   for (const [index, { field, skipper }] of members.entries()) {
     bindings[`field${index}`] = field;
     bindings[`skipper${index}`] = skipper;

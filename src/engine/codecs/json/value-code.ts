@@ -11,8 +11,12 @@ const { QUOTE, MINUS, DOT, ZERO, LOWER_E, LOWER_F, LOWER_T } = CHARACTERS;
 /** What a member's values have been like. */
 export interface Habits {
   firstByte: number;
-  /** Whether they keep one length, which the processor can then guess ahead of the scan. */
+  /** The fewest and the most bytes that one has had. */
+  minSize: number;
+  maxSize: number;
+  /** Whether they mostly keep one length, which the processor can then guess ahead of the scan. */
   isSteady: boolean;
+  hasNegatives: boolean;
   /** Whether they are numbers with at most three digits on each side of the point. */
   isShort: boolean;
 }
@@ -40,19 +44,45 @@ function scanCode(test: string, { isSteady }: Habits): string {
     ${advance}`;
 }
 
+const MOST_WORDS_AT_ONCE = 5;
+
+/**
+ * Looks at all the words in which a text of the usual size may end, and finds its end without a
+ * branch: for texts of varying size, a loop's last turn is guessed wrong about half of the time.
+ */
+function boundedScanCode({ minSize, maxSize }: Habits): string {
+  const [surelyInside, count] = [(minSize - 2) >> 2, ((maxSize - 2) >> 2) + 1];
+  const load = (index: number): string => `word = view.getInt32((p + ${4 * index}) | 0, true);`;
+  const lines = ['found = 0; count = 0;'];
+  for (let index = 0; index < count; index++) {
+    // The product gathers the four top bits of the bytes, the first byte's highest.
+    const bits = `(Math.imul(((${SPECIALS}) & 0x80808080) >>> 7, 0x80402010) & 0xf0000000) >>> ${4 * (index - surelyInside)}`;
+    lines.push(load(index), index < surelyInside ? `found |= ${SPECIALS};` : `count |= ${bits};`);
+  }
+  return `${lines.join('\n')}
+    if ((found & 0x80808080) === 0 && count !== 0) p = (p + ${4 * surelyInside} + Math.clz32(count)) | 0;
+    else p = findSpecial(p) | 0;`;
+}
+
 function textCode(habits: Habits, plain: string, escaped: string): string {
-  return `p = (p + 1) | 0; ${scanCode(SPECIALS, habits)}
+  const isBounded = !habits.isSteady && habits.minSize >= 2 && habits.maxSize - 2 < 4 * MOST_WORDS_AT_ONCE;
+  return `p = (p + 1) | 0; ${isBounded ? boundedScanCode(habits) : scanCode(SPECIALS, habits)}
     if (bytes[p] === ${QUOTE}) { p = (p + 1) | 0; ${plain} }
     else { p = finishString(p) | 0; ${escaped} }`;
 }
 
 /** Leaves `first` at the first digit of the number at `start`. */
-const SKIP_SIGN = `first = (start + ((bytes[start] === ${MINUS}) | 0)) | 0;`;
+function skipSignCode({ hasNegatives }: Habits): string {
+  return hasNegatives
+    ? `first = (start + ((bytes[start] === ${MINUS}) | 0)) | 0;`
+    : 'first = start;';
+}
+
 const HAS_DIGITS = `(bytes[first] === ${ZERO} ? p === first + 1 : p !== first)`;
 
 function skipNumberCode(habits: Habits, other: string): string {
   return `number: {
-      ${SKIP_SIGN} p = first; ${scanCode(NON_DIGITS, habits)}
+      ${skipSignCode(habits)} p = first; ${scanCode(NON_DIGITS, habits)}
       if (${HAS_DIGITS}) {
         if (bytes[p] === ${DOT}) { first = p = (p + 1) | 0; ${scanCode(NON_DIGITS, habits)} }
         if (p !== first && (bytes[p] | 0x20) !== ${LOWER_E}) break number;
@@ -73,10 +103,10 @@ function shortDigitsCode(target: string): string {
     ${target} = (Math.imul(word & 0xff, 100) + (word >> 16)) | 0;`;
 }
 
-function readShortNumberCode(slot: number, other: string): string {
+function readShortNumberCode(habits: Habits, slot: number, other: string): string {
   return `number: {
       short: {
-        ${SKIP_SIGN} p = first; ${shortDigitsCode('whole')}
+        ${skipSignCode(habits)} p = first; ${shortDigitsCode('whole')}
         if (bytes[first] === ${ZERO} && count > 1) break short;
         const sign = (1 - ((first - start) << 1)) | 0;
         if (bytes[p] === ${DOT}) {
@@ -119,7 +149,7 @@ export function readCode(
   needsNumber: boolean,
   depth: number,
 ): string {
-  const other = `start = skipSpace(start) | 0; p = readValue(start, ${slot}, ${depth}) | 0;`;
+  const other = `{ start = skipSpace(start) | 0; p = readValue(start, ${slot}, ${depth}) | 0; }`;
   let read = other;
   if (habits.firstByte === QUOTE) {
     const text = textCode(habits, `numbers[${slot}] = 0;`, `numbers[${slot}] = 1;`);
@@ -127,7 +157,7 @@ export function readCode(
   } else if (isNumber(habits) && !needsNumber) {
     read = `kinds[${slot}] = ${Kind.FRACTION}; ${skipNumberCode(habits, other)}`;
   } else if (isNumber(habits) && habits.isShort) {
-    read = readShortNumberCode(slot, other);
+    read = readShortNumberCode(habits, slot, other);
   }
   return `start = p; ${read} starts[${slot}] = start; ends[${slot}] = p;`;
 }

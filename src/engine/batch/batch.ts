@@ -6,6 +6,8 @@ export const MAX_RECORD_BYTES = 32 * MiB;
 export const ROW_TOO_LARGE = `the result is larger than ${MAX_RECORD_BYTES / MiB} MiB`;
 /** Producers end a batch once it has this size, so it never passes this plus one record. */
 export const BATCH_BYTES = 1 * MiB;
+/** The size for work that has a high cost per batch. */
+export const LARGE_BATCH_BYTES = 4 * MiB;
 export const NEWLINE = 0x0a;
 
 /**

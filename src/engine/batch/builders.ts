@@ -26,9 +26,14 @@ export class ByteBuilder {
     this.bytes[this.length++] = byte;
   }
 
+  /** The bytes so far, valid until the builder is next changed. */
+  get content(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+
   /** Hands over the bytes and starts again. */
   take(): Buffer {
-    const taken = this.bytes.subarray(0, this.length);
+    const taken = this.content;
     this.bytes = takeBuffer(0);
     this.length = 0;
     return taken;

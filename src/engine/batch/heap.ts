@@ -76,6 +76,26 @@ export function loadBytes(out: number, source: Uint8Array): number {
   return out + source.length;
 }
 
+/** A short text that is written again and again, a word at a time. */
+export class Literal {
+  private readonly size: number;
+  private readonly words: Int32Array;
+
+  constructor(text: string) {
+    this.size = Buffer.byteLength(text);
+    this.words = new Int32Array((this.size + 3) >> 2);
+    Buffer.from(this.words.buffer).write(text);
+  }
+
+  /** Returns its end, and may overwrite 3 bytes past that. */
+  write(out: number): number {
+    const { words } = this;
+    for (let index = 0; index < words.length; index++)
+      view.setInt32(out + 4 * index, words[index]!, true);
+    return out + this.size;
+  }
+}
+
 export function writeAscii(out: number, text: string): number {
   for (let index = 0; index < text.length; index++) bytes[out + index] = text.charCodeAt(index);
   return out + text.length;

@@ -1,24 +1,29 @@
-import { BATCH_BYTES, KiB } from './batch.js';
+/** Fresh memory costs a page fault per 4 KiB and hastens garbage collection, so buffers are reused. */
+import { BATCH_BYTES, KiB, LARGE_BATCH_BYTES } from './batch.js';
 
-/** Room for a full batch and the record that ends it, unless that record is unusually large. */
-export const POOLED_BYTES = BATCH_BYTES + 128 * KiB;
 const SMALLEST_POOLED_REQUEST = 32 * KiB;
-const MOST_SPARE_BUFFERS = 16;
+/** Room for a full batch and the record that ends it, unless that record is unusually large. */
+const USUAL_BYTES = BATCH_BYTES + 128 * KiB;
 
-// Fresh memory costs a page fault per 4 KiB, which is a fifth of the work of decoding it.
-const spare: ArrayBuffer[] = [];
+const POOLS = [
+  { size: USUAL_BYTES, most: 16, spare: [] as ArrayBuffer[] },
+  { size: LARGE_BATCH_BYTES + USUAL_BYTES, most: 8, spare: [] as ArrayBuffer[] },
+];
 
 /** A buffer of `size` bytes with arbitrary content. */
 export function takeBuffer(size: number): Buffer {
-  if (size < SMALLEST_POOLED_REQUEST || size > POOLED_BYTES) return Buffer.allocUnsafe(size);
-  return Buffer.from(spare.pop() ?? Buffer.allocUnsafeSlow(POOLED_BYTES).buffer, 0, size);
+  const pool = size >= SMALLEST_POOLED_REQUEST && POOLS.find((candidate) => size <= candidate.size);
+  if (!pool) return Buffer.allocUnsafe(size);
+  return Buffer.from(pool.spare.pop() ?? Buffer.allocUnsafeSlow(pool.size).buffer, 0, size);
 }
 
 export function isPooled(bytes: Uint8Array): bytes is Uint8Array<ArrayBuffer> {
-  return bytes.buffer.byteLength === POOLED_BYTES;
+  return POOLS.some(({ size }) => bytes.buffer.byteLength === size);
 }
 
 /** Lets a buffer be used again. The caller must hold the last reference to it. */
 export function releaseBuffer(bytes: Uint8Array): void {
-  if (isPooled(bytes) && spare.length < MOST_SPARE_BUFFERS) spare.push(bytes.buffer);
+  const { byteLength } = bytes.buffer;
+  const pool = POOLS.find(({ size }) => byteLength === size);
+  if (pool && pool.spare.length < pool.most) pool.spare.push(bytes.buffer as ArrayBuffer);
 }

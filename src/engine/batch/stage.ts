@@ -11,6 +11,8 @@ export interface Stage {
   flush?: (sink: Sink) => Promise<void>;
   /** Whether the stage is still learning something from the records that it has to report. */
   isWatching?(): boolean;
+  /** Whether each batch now costs it a call to DuckDB, so that larger ones would be cheaper. */
+  prefersLargeBatches?(): boolean;
   /** How the stage runs, and why. A sample of its input lets it say that for real types. */
   explain?(sample: Batch | undefined): Promise<string[]>;
   close?(): Promise<void>;

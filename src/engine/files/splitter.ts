@@ -32,7 +32,7 @@ const KEPT_OF_OVERSIZE = 64 * KiB;
 /** The start of a record that goes on in the next chunk. Past the size limit it is only counted. */
 export class PartialRecord {
   size = 0;
-  private readonly content = new ByteBuilder();
+  private readonly kept = new ByteBuilder();
 
   get isOversize(): boolean {
     return this.size > MAX_RECORD_BYTES;
@@ -40,20 +40,20 @@ export class PartialRecord {
 
   add(chunk: Uint8Array, start: number, end: number): void {
     this.size += end - start;
-    if (!this.isOversize) this.content.append(chunk, start, end);
+    if (!this.isOversize) this.kept.append(chunk, start, end);
   }
 
   /** The bytes so far, valid until the next `add`. The record is then empty again. */
   take(): Buffer {
-    const { bytes, length } = this.content;
-    this.content.length = 0;
+    const { content } = this.kept;
+    this.kept.length = 0;
     this.size = 0;
-    return bytes.subarray(0, length);
+    return content;
   }
 
   refuse(): InputRejection {
     const fullSize = this.size;
-    const record = Buffer.from(this.content.take().subarray(0, KEPT_OF_OVERSIZE));
+    const record = Buffer.from(this.kept.take().subarray(0, KEPT_OF_OVERSIZE));
     this.size = 0;
     return { record, fullSize, reason: `the record is larger than ${MAX_RECORD_BYTES / MiB} MiB` };
   }

@@ -105,6 +105,10 @@ export class Chain {
     return this.stages.every((stage) => !stage.flush);
   }
 
+  get prefersLargeBatches(): boolean {
+    return this.stages.some((stage) => stage.prefersLargeBatches?.());
+  }
+
   get isWatching(): boolean {
     return this.stages.some((stage) => stage.isWatching?.());
   }

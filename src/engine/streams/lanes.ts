@@ -3,8 +3,10 @@ import { type Batch, KiB } from '../batch/batch.js';
 import type { Chain, ChainPlan, Outcome } from './chain.js';
 import type { WorkerPool, WorkerThread } from './worker-pool.js';
 
-/** Starting a worker and warming its kernels costs about this much, so less work gains nothing. */
-const BUSY_MS_PER_WORKER = 400;
+/** The main thread looks at its load this often. */
+const WINDOW_MS = 400;
+/** A worker takes about half a CPU second to start and warm up, so less work than this gains little. */
+const WORK_WORTH_A_WORKER_MS = 3000;
 const SMALLEST_SENT_BATCH = 32 * KiB;
 /** Enough to keep a worker busy while the main thread works on a batch of its own. */
 const WORKER_BACKLOG = 3;
@@ -14,7 +16,10 @@ export class Lanes {
   private readonly ready: WorkerThread[] = [];
   private readonly opening: Promise<unknown>[] = [];
   private turn: Promise<unknown> = Promise.resolve();
+  /** How much of a bounded input has been read, from 0 to 1. */
+  share: number | undefined;
   private busyMs = 0;
+  private window = { start: performance.now(), busyMs: 0 };
   private failure: Error | undefined;
 
   constructor(
@@ -44,14 +49,25 @@ export class Lanes {
   private async processHere(batch: Batch, isLarge: boolean): Promise<Outcome> {
     const start = performance.now();
     const outcome = await this.chain.collect(batch);
-    if (isLarge) this.busyMs += performance.now() - start;
-    if (this.busyMs > BUSY_MS_PER_WORKER && !this.chain.isWatching) this.addWorkers();
+    if (isLarge) this.account(start, performance.now());
     return outcome;
   }
 
-  /** Each time that the main thread has been busy long enough, the number of threads doubles. */
+  private account(start: number, end: number): void {
+    const { window, share } = this;
+    this.busyMs += end - start;
+    window.busyMs += end - start;
+    if (end - window.start < WINDOW_MS) return;
+    this.window = { start: end, busyMs: 0 };
+    const isBottleneck = window.busyMs > (end - window.start) / 2;
+    // Of an input of unknown length, as much is taken to lie ahead as lies behind.
+    const aheadMs = share ? (this.busyMs * (1 - share)) / share : this.busyMs;
+    if (isBottleneck && aheadMs > WORK_WORTH_A_WORKER_MS && !this.chain.isWatching)
+      this.addWorkers();
+  }
+
+  /** Doubles the number of threads. */
   private addWorkers(): void {
-    this.busyMs = 0;
     if (this.plan.processors.length === 0 && !this.plan.outgoing) return;
     const wanted = Math.min(2 * this.opening.length + 1, this.threadCount - 1);
     while (this.opening.length < wanted) {

@@ -1,4 +1,4 @@
-import { type Batch, KiB } from '../batch/batch.js';
+import { type Batch, KiB, LARGE_BATCH_BYTES } from '../batch/batch.js';
 import { ByteBuilder, IntegerList } from '../batch/builders.js';
 import { releaseBuffer } from '../batch/pool.js';
 import type { Source } from '../components/definition.js';
@@ -13,8 +13,13 @@ export class Rebatcher {
   private first: { batch: Batch; source: Source } | undefined;
   private count: number | undefined;
 
-  static isWorthJoining(batch: Batch): boolean {
-    return batch.bytes.length < SMALL_BATCH;
+  /** `mayWait` is asked whether a batch is better held for the next, even if that is not at hand. */
+  constructor(readonly mayWait: () => boolean) {}
+
+  isWorthJoining(batch: Batch): boolean {
+    return (
+      batch.bytes.length < SMALL_BATCH || (batch.bytes.length < LARGE_BATCH_BYTES && this.mayWait())
+    );
   }
 
   get isEmpty(): boolean {
@@ -22,7 +27,8 @@ export class Rebatcher {
   }
 
   get isFull(): boolean {
-    return this.content.length >= JOINED_BATCH;
+    const { length } = this.content;
+    return length >= JOINED_BATCH && (length >= LARGE_BATCH_BYTES || !this.mayWait());
   }
 
   canJoin(batch: Batch, source: Source): boolean {

@@ -38,7 +38,6 @@ export class Stream {
   private delivering: Promise<void> = ROOM;
   private acknowledging: Promise<void> = ROOM;
   private isJoinScheduled = false;
-  private share: number | undefined;
 
   private constructor(
     readonly id: string,
@@ -54,7 +53,9 @@ export class Stream {
     );
     this.lanes = new Lanes(leading, parallel, pool, threadCount);
     this.delivery = new Delivery(gathering, output, new DeadLetters(id, errorOutput, warn));
-    this.rebatcher = leading.isRowWise ? new Rebatcher() : undefined;
+    // Nobody waits for the rows of a bounded input, so they can be held back to make larger batches.
+    const mayWait = (): boolean => parts.input.extent === 'bounded' && chain.prefersLargeBatches;
+    this.rebatcher = leading.isRowWise ? new Rebatcher(mayWait) : undefined;
   }
 
   /** Builds and checks the stream, without reading or writing. It must then be closed. */
@@ -78,7 +79,7 @@ export class Stream {
 
   get counts(): StreamCounts {
     const { received, written, deadLetters } = this.delivery;
-    return { received, written, deadLetters: deadLetters.count, share: this.share };
+    return { received, written, deadLetters: deadLetters.count, share: this.lanes.share };
   }
 
   /** Runs until the input ends, or until `stop` ends the reading and the rest has drained. */
@@ -131,9 +132,9 @@ export class Stream {
     push: (batch, source) => {
       const { rebatcher } = this;
       this.failure.signal.throwIfAborted();
-      const joins = rebatcher && Rebatcher.isWorthJoining(batch);
-      if (!joins || !rebatcher.canJoin(batch, source)) this.submitJoined();
-      if (!joins) {
+      const joins = rebatcher?.isWorthJoining(batch);
+      if (!joins || !rebatcher?.canJoin(batch, source)) this.submitJoined();
+      if (!joins || !rebatcher) {
         this.submit(batch, source);
         return this.room();
       }
@@ -152,7 +153,7 @@ export class Stream {
         );
         return ROOM;
       }),
-    progress: (share) => (this.share = share),
+    progress: (share) => (this.lanes.share = share),
   };
 
   /** Joined batches wait only until the input has nothing more at hand. */
@@ -161,7 +162,7 @@ export class Stream {
     this.isJoinScheduled = true;
     setImmediate(() => {
       this.isJoinScheduled = false;
-      this.submitJoined();
+      if (!this.rebatcher?.mayWait()) this.submitJoined();
     });
   }
 

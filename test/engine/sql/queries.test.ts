@@ -3,14 +3,16 @@ import { expect, test, vi } from 'vitest';
 import * as generation from '../../../src/engine/batch/generate.js';
 import { SIMPLE_CASE } from '../../../src/engine/sql/compile/runtime/texts.js';
 import { Session } from '../../../src/engine/sql/duckdb/session.js';
+import { Query } from '../../../src/engine/sql/query.js';
 import { runQuery } from '../../support/engine.js';
 
-/** The same query as it is compiled, run per record by DuckDB, nested, and run over all rows. */
+/** The same query compiled, left to DuckDB, nested in two ways, and run over all rows. */
 function everyPath(items: string, rest = '') {
   return [
     `SELECT ${items} FROM flow ${rest}`,
     `SELECT ${items} FROM flow ${rest ? `${rest} AND` : 'WHERE'} random() >= 0`,
     `WITH rows AS (SELECT ${items} FROM flow ${rest}) SELECT * FROM rows`,
+    `SELECT * FROM (SELECT ${items} FROM flow ${rest}) WHERE (SELECT true)`,
     `SELECT ${items} FROM flow ${rest} LIMIT 1000`,
   ];
 }
@@ -143,6 +145,40 @@ test("a star keeps each record's own members, less those excluded or replaced", 
     '{"z":1e3,"name":"al"}',
     '{"name":null}',
   ]);
+});
+
+test.each([
+  [
+    'WITH a AS (SELECT id, v * 2 AS w, u FROM flow WHERE id > 1) SELECT a.id, u.x, w + 1 AS v FROM a WHERE w < 9',
+    'simple',
+  ],
+  [
+    'WITH a AS (SELECT *, v + 1 AS w FROM flow), b AS (SELECT * EXCLUDE (u) FROM a WHERE w > 2) SELECT * FROM b',
+    'simple',
+  ],
+  [
+    'SELECT k, sum(w) AS v FROM (SELECT id % 2 AS k, v + 1 AS w FROM flow) GROUP BY k ORDER BY v',
+    'aggregate',
+  ],
+  ['SELECT id AS v FROM (SELECT id FROM flow WHERE v IS NULL)', 'chain'],
+  ['SELECT r = r AS same FROM (SELECT random() AS r FROM flow)', 'chain'],
+  ['SELECT k, count(*) AS n FROM (SELECT 2 AS k FROM flow) GROUP BY k', 'general'],
+])('%s is folded only where that keeps its meaning', async (sql, shape) => {
+  const lines = [
+    '{"id":1,"v":1,"u":{"x":1}}',
+    '{"id":2,"v":4,"u":{"x":5}}',
+    '{"id":3,"v":7,"u":{"x":6}}',
+    '{"id":4,"u":{"x":7}}',
+  ];
+  const query = await Query.open({ query: sql, tableName: 'flow', integerDivision: false });
+  await query.close();
+  expect(query.shape.shape).toBe(shape);
+  const connection = await (await DuckDBInstance.create()).connect();
+  const record = `from_json(unnest([${lines.map((line) => `'${line}'`).join()}]), '{"id":"INT","v":"INT","u":{"x":"INT"}}')`;
+  await connection.run(`CREATE TABLE flow AS SELECT unnest(r) FROM (SELECT ${record} AS r)`);
+  const expected = await connection.runAndReadAll(`SELECT to_json(result) FROM (${sql}) AS result`);
+  connection.closeSync();
+  expect((await runQuery(sql, lines)).lines).toEqual(expected.getRows().flat());
 });
 
 test('unnest gives several rows for a record, in order', async () => {

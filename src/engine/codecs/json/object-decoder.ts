@@ -135,7 +135,14 @@ export class ObjectDecoder {
     if (this.members.length >= MAX_NOTED_MEMBERS) return undefined;
     const prefix = Buffer.from(text, 'latin1');
     const counts = { sightings: 0, lastSize: 0, sizeChanges: 0 };
-    const habits = { firstByte: bytes[value]!, minSize: Infinity, maxSize: 0, isSteady: true, hasNegatives: false, isShort: true };
+    const habits = {
+      firstByte: bytes[value]!,
+      minSize: Infinity,
+      maxSize: 0,
+      isSteady: true,
+      hasNegatives: false,
+      isShort: true,
+    };
     const member: KnownMember = { ...facts, ...counts, ...habits, prefix };
     this.membersByPrefix.set(text, member);
     this.members.splice(this.placeOfMemberAfter(value - prefix.length), 0, member);

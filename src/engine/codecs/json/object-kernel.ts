@@ -98,7 +98,13 @@ export function generateObjectKernel(
     }
   }`;
   const bindings: Record<string, unknown> = { ...slots, general, fail, readValue };
-  Object.assign(bindings, { findSpecial, finishString, skipSpace, skipValue, powersOfTen: POWERS_OF_TEN });
+  Object.assign(bindings, {
+    findSpecial,
+    finishString,
+    skipSpace,
+    skipValue,
+    powersOfTen: POWERS_OF_TEN,
+  });
   for (const [index, { field, skipper }] of members.entries()) {
     bindings[`field${index}`] = field;
     bindings[`skipper${index}`] = skipper;

@@ -25,7 +25,7 @@ export class RecordReader {
   private batch!: Batch;
   private sink!: Pick<Sink, 'reject'>;
   private isCheckedUtf8 = false;
-  private end = 0;
+  private batchEnd = 0;
   /** The current record, with the white space around it. */
   private from = 0;
   private to = 0;
@@ -39,7 +39,7 @@ export class RecordReader {
     this.sink = sink;
     this.hasOrigins = batch.origins !== undefined;
     this.isCheckedUtf8 = batch.format === 'rows' || isUtf8(batch.bytes);
-    this.end = INPUT_START + batch.bytes.length;
+    this.batchEnd = INPUT_START + batch.bytes.length;
     this.index = -1;
     this.to = INPUT_START - 1;
     this.reload();
@@ -71,7 +71,7 @@ export class RecordReader {
     for (;;) {
       if (bytes[this.to] === NEWLINE) this.index++;
       this.from = this.to + 1;
-      if (this.from >= this.end) {
+      if (this.from >= this.batchEnd) {
         this.batch.count = this.index;
         return false;
       }
@@ -98,7 +98,7 @@ export class RecordReader {
 
   /** Where the current record lies in its batch. */
   span(): Span {
-    return { start: this.start(), end: this.to - INPUT_START };
+    return { start: this.start(), end: this.end() };
   }
 
   /** The start and end of the current record in the input's batch. See `Batch.origins`. */
@@ -109,11 +109,15 @@ export class RecordReader {
 
   originEnd(): number {
     const { origins } = this.batch;
-    return typeof origins === 'object' ? origins[2 * this.index + 1]! : this.to - INPUT_START;
+    return typeof origins === 'object' ? origins[2 * this.index + 1]! : this.end();
   }
 
   start(): number {
     return this.from - INPUT_START;
+  }
+
+  end(): number {
+    return this.to - INPUT_START;
   }
 
   /** False for a blank line and for a record that was rejected. */

@@ -65,7 +65,8 @@ function boundedScanCode({ minSize, maxSize }: Habits): string {
 }
 
 function textCode(habits: Habits, plain: string, escaped: string): string {
-  const isBounded = !habits.isSteady && habits.minSize >= 2 && habits.maxSize - 2 < 4 * MOST_WORDS_AT_ONCE;
+  const isBounded =
+    !habits.isSteady && habits.minSize >= 2 && habits.maxSize - 2 < 4 * MOST_WORDS_AT_ONCE;
   return `p = (p + 1) | 0; ${isBounded ? boundedScanCode(habits) : scanCode(SPECIALS, habits)}
     if (bytes[p] === ${QUOTE}) { p = (p + 1) | 0; ${plain} }
     else { p = finishString(p) | 0; ${escaped} }`;

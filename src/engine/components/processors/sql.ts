@@ -62,6 +62,7 @@ function stageOf(query: Query, context: StageContext): Stage {
     process,
     flush: stage.flush && ((sink) => stage.flush!(marking(sink))),
     isWatching: () => stage.isWatching?.() ?? false,
+    prefersLargeBatches: () => stage.prefersLargeBatches?.() ?? false,
     explain: (sample) => query.explain(sample, context.seesWholeInput),
     async close() {
       await stage.close?.();

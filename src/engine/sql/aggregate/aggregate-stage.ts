@@ -149,6 +149,10 @@ export class AggregateStage implements Stage {
     this.isMerging = false;
   }
 
+  prefersLargeBatches(): boolean {
+    return this.partial.prefersLargeBatches();
+  }
+
   isWatching(): boolean {
     return (this.whole ?? this.partial).isWatching();
   }

@@ -1,6 +1,6 @@
 /** Folds the records that have equal keys into one partial row. */
 import { type Batch, MiB } from '../../batch/batch.js';
-import { heap, loadBytes } from '../../batch/heap.js';
+import { heap, Literal } from '../../batch/heap.js';
 import { CHARACTERS } from '../../codecs/json/characters.js';
 import type { FieldTree } from '../../codecs/json/fields.js';
 import { closeWith } from '../../codecs/json/members.js';
@@ -72,7 +72,7 @@ export class GroupCombiner implements Combiner {
 
   /** One row for each group. The groups are then forgotten. */
   *takeRows(): Generator<Batch> {
-    const prefixes = this.names.map((name) => Buffer.from(`${JSON.stringify(name)}:`));
+    const prefixes = this.names.map((name) => new Literal(`${JSON.stringify(name)}:`));
     const rows = new RowWriter();
     for (let group = 0; group < this.groups.count; group++) {
       rows.endRow(this.writeRow(group, prefixes, rows.position));
@@ -88,13 +88,13 @@ export class GroupCombiner implements Combiner {
     for (const use of this.uses) use.clearGroups();
   }
 
-  private writeRow(group: number, prefixes: Buffer[], from: number): number {
+  private writeRow(group: number, prefixes: Literal[], from: number): number {
     const key = this.groups.keyOf(group);
     let out = from;
     let p = 0;
     bytes[out++] = OPEN_BRACE;
     for (let column = 0; column < prefixes.length; column++) {
-      out = loadBytes(out, prefixes[column]!);
+      out = prefixes[column]!.write(out);
       if (column < this.keyCount) {
         for (; key[p] !== HOLE; p++) bytes[out++] = key[p]!;
         p++;

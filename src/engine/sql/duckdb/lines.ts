@@ -1,7 +1,7 @@
 /** The lines through which DuckDB reads records: a number and the values that a query needs. */
 import { rmSync, writeFileSync } from 'node:fs';
 import type { DuckDBResult } from '@duckdb/node-api';
-import { copyBytes, heap, writeAscii } from '../../batch/heap.js';
+import { copyBytes, heap, Literal, writeAscii } from '../../batch/heap.js';
 import { newScratchPath } from '../../batch/scratch.js';
 import { CHARACTERS } from '../../codecs/json/characters.js';
 import { isDigit } from '../../codecs/json/scan.js';
@@ -12,9 +12,10 @@ import type { Session } from './session.js';
 const { bytes } = heap;
 const { NEWLINE, QUOTE, COMMA, COLON, MINUS, CLOSE_BRACE } = CHARACTERS;
 const LINE_START = `{"${ROW_KEY}":`;
+const lineStart = new Literal(LINE_START);
 
 export function beginLine(out: number, number: number): number {
-  return writeInteger(writeAscii(out, LINE_START), number);
+  return writeInteger(lineStart.write(out), number);
 }
 
 /** Adds the JSON value at a span. `isDecimal` makes a number a string, which keeps its digits. */

@@ -4,6 +4,7 @@ import duckdb from '@duckdb/node-bindings';
 import {
   copyBytes,
   heap,
+  Literal,
   loadBytes,
   reserveText,
   resetScratch,
@@ -53,11 +54,11 @@ export function valueWriter(source: Source): ValueWriter {
 
 /** Writes a row's members, each followed by a comma. */
 export function membersWriter(names: readonly string[], values: ValueWriter[]): ValueWriter {
-  const keys = names.map((name) => Buffer.from(`${JSON.stringify(name)}:`));
+  const keys = names.map((name) => new Literal(`${JSON.stringify(name)}:`));
   return (row, from) => {
     let out = from;
     for (let index = 0; index < keys.length; index++) {
-      out = values[index]!(row, loadBytes(out, keys[index]!));
+      out = values[index]!(row, keys[index]!.write(out));
       bytes[out++] = COMMA;
     }
     return out;
@@ -135,10 +136,11 @@ const PLAIN_NUMBER_TYPES = /^(U?[A-Z]*INT(EGER)?|BIGNUM|DECIMAL)\b/;
 /** Any value, through the text that the client library gives it. */
 function generalWriter({ vector, type, count }: Source): ValueWriter {
   const name = type.toString();
+  const isNumber = PLAIN_NUMBER_TYPES.test(name);
   let values: DuckDBVector | undefined;
   return (row, out) => {
     const text = String((values ??= DuckDBVector.create(vector, count, type)).getItem(row));
-    if (PLAIN_NUMBER_TYPES.test(name)) return writeAscii(out, text);
+    if (isNumber) return writeAscii(out, text);
     const isoText = name.startsWith('TIMESTAMP') ? text.replace(/(?<=\d) (?=\d)/, 'T') : text;
     return loadBytes(out, Buffer.from(JSON.stringify(isoText)));
   };

@@ -91,7 +91,7 @@ export class ChainStage implements Stage {
 
     bytes.set(TEMPLATE, this.draft.position);
     const templateEnd = this.draft.position + TEMPLATE.length;
-    let out = beginLine(templateEnd, group.rows.length);
+    let out = beginLine(templateEnd, group.count);
     for (let index = 0; index < count; index++) {
       const { key } = columns[index]!;
       out = addValue(
@@ -104,6 +104,10 @@ export class ChainStage implements Stage {
     }
     this.deferred.add(group, templateEnd, endLine(out), this.reader, this.draft);
     this.draft.endRowFrom(templateEnd, this.reader);
+  }
+
+  prefersLargeBatches(): boolean {
+    return true;
   }
 
   isWatching(): boolean {

@@ -4,14 +4,10 @@ import {
   type Batch,
   type ColumnType,
   MAX_RECORD_BYTES,
-  NEWLINE,
-  rejectionOf,
   ROW_TOO_LARGE,
   type Sink,
 } from '../../batch/batch.js';
-import { ByteBuilder } from '../../batch/builders.js';
 import { heap, OUTPUT_START } from '../../batch/heap.js';
-import { releaseBuffer } from '../../batch/pool.js';
 import { nonFiniteStandIn } from '../../codecs/json/non-finite.js';
 import type { RecordReader } from '../../codecs/json/record-reader.js';
 import type { RowWriter } from '../../codecs/json/row-writer.js';
@@ -19,12 +15,13 @@ import { bindWithNulls, overStandIns, type TableQuery } from '../binding.js';
 import { unifyTypes } from '../column-types.js';
 import { type FlowColumn, withTable } from '../duckdb/flow.js';
 import { causeOf, isBindError, isValueError } from '../duckdb/instances.js';
-import { type Lines, LinesRunner } from '../duckdb/lines.js';
+import { LinesRunner } from '../duckdb/lines.js';
 import { columnTypesOf, sourcesOf } from '../duckdb/results.js';
 import type { Session } from '../duckdb/session.js';
 import { integerReader } from '../duckdb/vector-memory.js';
 import { type ValueWriter, valueWriter } from '../duckdb/vectors.js';
-import { type FilledTemplate, fillTemplates } from './templates.js';
+import { RowGroup } from './row-group.js';
+import { Templates } from './templates.js';
 
 const { bytes } = heap;
 
@@ -40,29 +37,16 @@ export interface DeferredQuery extends TableQuery {
   holesWriter(names: string[], values: ValueWriter[]): ValueWriter;
 }
 
-interface DeferredRow extends FilledTemplate {
-  /** The record in the input: which message it is in, and where it lies. */
-  index: number;
-  start: number;
-  end: number;
-  /** The end of its line among its group's lines. */
-  lineEnd: number;
-}
-
-export interface Group {
-  columns: FlowColumn[];
-  lines: ByteBuilder;
-  rows: DeferredRow[];
-}
+type Reject = (number: number, reason: string) => void;
 
 export class DeferredRows {
-  /** The types that DuckDB gave the result's columns in the latest `resolve`. */
+  /** These describe the latest `resolve`. */
   readonly resultTypes = new Map<string, ColumnType>();
   hasNonFinite = false;
+  wasUsed = false;
   private readonly runner: LinesRunner;
-  private groups = new Map<string, Group>();
-  private rows: DeferredRow[] = [];
-  private readonly results = new ByteBuilder();
+  private readonly groups = new Map<string, RowGroup>();
+  private readonly templates = new Templates();
 
   constructor(
     private readonly session: Session,
@@ -71,10 +55,14 @@ export class DeferredRows {
     this.runner = new LinesRunner(session);
   }
 
-  groupFor(signature: string, columns: () => FlowColumn[]): Group {
+  get isEmpty(): boolean {
+    return this.templates.count === 0;
+  }
+
+  groupFor(signature: string, columns: () => FlowColumn[]): RowGroup {
     let group = this.groups.get(signature);
     if (!group) {
-      group = { columns: columns(), lines: new ByteBuilder(), rows: [] };
+      group = new RowGroup(columns());
       this.groups.set(signature, group);
     }
     return group;
@@ -82,7 +70,7 @@ export class DeferredRows {
 
   /** Adds the current record. The heap holds its template as the draft's next row, then its line. */
   add(
-    group: Group,
+    group: RowGroup,
     templateEnd: number,
     lineEnd: number,
     reader: RecordReader,
@@ -90,94 +78,81 @@ export class DeferredRows {
   ): void {
     if (lineEnd - draft.position > MAX_RECORD_BYTES * 1.5) throw new RangeError(ROW_TOO_LARGE);
     draft.checkSize(templateEnd);
-    group.lines.append(bytes, templateEnd, lineEnd);
-    const { start, end } = reader.span();
-    const row: DeferredRow = {
-      index: reader.index,
-      start,
-      end,
-      row: draft.count,
-      at: draft.size,
-      lineEnd: group.lines.length,
-      resultStart: 0,
-      resultEnd: 0,
-    };
-    group.rows.push(row);
-    this.rows.push(row);
+    group.add(this.templates.add(reader, draft), bytes, templateEnd, lineEnd);
   }
 
   /** Replaces each template in the draft by the rows that DuckDB gives for its record. */
   async resolve(draft: Batch, input: Batch, sink: Sink): Promise<Batch[]> {
     this.resultTypes.clear();
     this.hasNonFinite = false;
-    if (this.rows.length === 0) return [draft];
-    const { groups, rows } = this;
-    this.groups = new Map();
-    this.rows = [];
-    for (const group of groups.values()) {
-      await this.runGroup(group, (row, reason) =>
-        sink.reject(rejectionOf(input, row.index, row, reason)),
+    this.wasUsed = !this.isEmpty;
+    if (this.isEmpty) return [draft];
+    for (const group of this.groups.values()) {
+      await this.runGroup(group, (number, reason) =>
+        sink.reject(this.templates.rejectionOf(group.templateOf(number), input, reason)),
       );
-      releaseBuffer(group.lines.take());
+      group.release();
     }
-    const results = this.results.take();
-    const batches = fillTemplates(draft, rows, results);
-    releaseBuffer(results);
-    releaseBuffer(draft.bytes);
-    return batches;
+    this.groups.clear();
+    return this.templates.fill(draft);
   }
 
-  private async runGroup(
-    group: Group,
-    reject: (row: DeferredRow, reason: string) => void,
-  ): Promise<void> {
-    const numbers = group.rows.map((_row, number) => number);
-    let { columns } = group;
-    const attempt = async (chosen: number[]): Promise<string | undefined> => {
-      try {
-        const result = await this.run(this.query.sql, linesOf(group, chosen), columns);
-        return await this.keepResults(result, group);
-      } catch (error) {
-        if (isValueError(error) || isBindError(error)) return causeOf(error);
-        throw error;
-      }
-    };
-    const isolate = async (chosen: number[]): Promise<void> => {
-      const reason = chosen.length > 0 ? await attempt(chosen) : undefined;
-      if (reason === undefined) return;
-      if (chosen.length === 1) return reject(group.rows[chosen[0]!]!, reason);
-      await isolate(chosen.slice(0, chosen.length >> 1));
-      await isolate(chosen.slice(chosen.length >> 1));
-    };
-
-    const firstReason = await attempt(numbers);
+  private async runGroup(group: RowGroup, reject: Reject): Promise<void> {
+    const firstReason = await this.attempt(group);
     if (firstReason === undefined) return;
-    const binding = await bindWithNulls(this.session, columns, (typed) =>
+    const numbers = Array.from({ length: group.count }, (_, number) => number);
+    const binding = await bindWithNulls(this.session, group.columns, (typed) =>
       overStandIns(this.query, typed),
     );
-    if ('complaint' in binding) return group.rows.forEach((row) => reject(row, binding.complaint));
-    columns = binding.columns;
-    const failing = await this.findFailing(linesOf(group, numbers), columns);
+    if ('complaint' in binding)
+      return numbers.forEach((number) => reject(number, binding.complaint));
+    group.columns = binding.columns;
+    const failing = await this.findFailing(group);
     for (const [rank, number] of [...failing].entries()) {
-      if (rank < MOST_REASONS_SOUGHT) await isolate([number]);
-      else
-        reject(
-          group.rows[number]!,
-          `the query fails for this record, as for another: ${firstReason}`,
-        );
+      if (rank < MOST_REASONS_SOUGHT) await this.isolate(group, [number], reject);
+      else reject(number, `the query fails for this record, as for another: ${firstReason}`);
     }
-    await isolate(numbers.filter((number) => !failing.has(number)));
+    await this.isolate(
+      group,
+      numbers.filter((number) => !failing.has(number)),
+      reject,
+    );
   }
 
-  private run(sql: string, lines: Lines, columns: FlowColumn[]): Promise<DuckDBResult> {
-    return this.runner.run(lines, columns, (flow) => withTable(this.query.tableName, flow, sql));
+  /** Runs some records of a group, halving them until each one that fails is alone. */
+  private async isolate(group: RowGroup, numbers: number[], reject: Reject): Promise<void> {
+    const reason = numbers.length > 0 ? await this.attempt(group, numbers) : undefined;
+    if (reason === undefined) return;
+    if (numbers.length === 1) return reject(numbers[0]!, reason);
+    await this.isolate(group, numbers.slice(0, numbers.length >> 1), reject);
+    await this.isolate(group, numbers.slice(numbers.length >> 1), reject);
+  }
+
+  /** Keeps the results of all the records or of the chosen ones, or else returns why they failed. */
+  private async attempt(group: RowGroup, numbers?: number[]): Promise<string | undefined> {
+    try {
+      await this.keepResults(await this.run(this.query.sql, group, numbers), group);
+      return undefined;
+    } catch (error) {
+      if (isValueError(error) || isBindError(error)) return causeOf(error);
+      if (!(error instanceof RangeError)) throw error;
+      for (const number of numbers ?? Array(group.count).keys())
+        this.templates.forgetResults(group.templateOf(number));
+      return ROW_TOO_LARGE;
+    }
+  }
+
+  private run(sql: string, group: RowGroup, numbers?: number[]): Promise<DuckDBResult> {
+    return this.runner.run(group.lines(numbers), group.columns, (flow) =>
+      withTable(this.query.tableName, flow, sql),
+    );
   }
 
   /** One query in place of a search by halves for each bad record. It may miss some. */
-  private async findFailing(lines: Lines, columns: FlowColumn[]): Promise<Set<number>> {
+  private async findFailing(group: RowGroup): Promise<Set<number>> {
     if (this.query.failingSql === undefined) return new Set();
     try {
-      const rows = await (await this.run(this.query.failingSql, lines, columns)).getRows();
+      const rows = await (await this.run(this.query.failingSql, group)).getRows();
       return new Set(rows.map((row) => row.at(-1) as number));
     } catch (error) {
       if (isValueError(error) || isBindError(error)) return new Set();
@@ -185,32 +160,16 @@ export class DeferredRows {
     }
   }
 
-  /** Returns a reason, and keeps nothing, if a row is too large. */
-  private async keepResults(result: DuckDBResult, group: Group): Promise<string | undefined> {
+  private async keepResults(result: DuckDBResult, group: RowGroup): Promise<void> {
     const [names, types] = [result.columnNames(), result.columnTypes()];
-    const { results } = this;
-    const touched: DeferredRow[] = [];
     for await (const chunk of result) {
       const sources = sourcesOf(chunk, types, (value) => this.nonFiniteText(value));
       const numberOf = integerReader(sources.pop()!.vector, chunk.rowCount, 4);
       const writeHoles = this.query.holesWriter(names.slice(0, -1), sources.map(valueWriter));
-      try {
-        for (let index = 0, { rowCount } = chunk; index < rowCount; index++) {
-          const row = group.rows[numberOf(index)]!;
-          if (row !== touched.at(-1)) {
-            touched.push(row);
-            row.resultStart = results.length;
-          }
-          const end = writeHoles(index, OUTPUT_START);
-          if (end - OUTPUT_START > MAX_RECORD_BYTES) throw new RangeError(ROW_TOO_LARGE);
-          results.append(bytes, OUTPUT_START, end);
-          results.appendByte(NEWLINE);
-          row.resultEnd = results.length;
-        }
-      } catch (error) {
-        if (!(error instanceof RangeError)) throw error;
-        for (const row of touched) row.resultEnd = 0;
-        return ROW_TOO_LARGE;
+      for (let row = 0, { rowCount } = chunk; row < rowCount; row++) {
+        const end = writeHoles(row, OUTPUT_START);
+        if (end - OUTPUT_START > MAX_RECORD_BYTES) throw new RangeError(ROW_TOO_LARGE);
+        this.templates.addResult(group.templateOf(numberOf(row)), bytes, OUTPUT_START, end);
       }
     }
     for (const [name, type] of columnTypesOf(result)) {
@@ -219,7 +178,6 @@ export class DeferredRows {
       this.resultTypes.set(name, [type, known].find((either) => either.sql === sql) ?? { sql });
     }
     result.closeSync();
-    return undefined;
   }
 
   private nonFiniteText(value: number): string {
@@ -231,16 +189,4 @@ export class DeferredRows {
   close(): void {
     this.runner.close();
   }
-}
-
-function linesOf({ lines, rows }: Group, numbers: number[]): Lines {
-  const startOf = (number: number): number => rows[number - 1]?.lineEnd ?? 0;
-  let longest = 0;
-  for (const number of numbers)
-    longest = Math.max(longest, rows[number]!.lineEnd - startOf(number));
-  if (numbers.length === rows.length)
-    return { content: lines.bytes.subarray(0, lines.length), longest };
-  const chosen = new ByteBuilder();
-  for (const number of numbers) chosen.append(lines.bytes, startOf(number), rows[number]!.lineEnd);
-  return { content: chosen.take(), longest };
 }

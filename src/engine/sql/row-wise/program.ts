@@ -92,7 +92,7 @@ export class Program {
     let signature = '';
     for (const { slot } of fields) signature += String.fromCharCode(kinds[slot]!);
     const group = deferred.groupFor(signature, () => this.columnsOfRecord());
-    let out = beginLine(templateEnd, group.rows.length);
+    let out = beginLine(templateEnd, group.count);
     for (const { slot, declared } of fields) {
       if (kinds[slot]! <= Kind.NULL) continue;
       out = addValue(out, slot, starts[slot]!, ends[slot]!, isDecimalType(declared));

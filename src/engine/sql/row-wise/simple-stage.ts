@@ -1,5 +1,5 @@
 /** Runs a simple query: in kernels where it can, and in DuckDB for the records that need it. */
-import type { Batch, ColumnTypes, Sink } from '../../batch/batch.js';
+import { type Batch, type ColumnTypes, LARGE_BATCH_BYTES, type Sink } from '../../batch/batch.js';
 import { resetScratch } from '../../batch/heap.js';
 import type { Stage, StageContext } from '../../batch/stage.js';
 import { FieldTree } from '../../codecs/json/fields.js';
@@ -107,9 +107,13 @@ export class SimpleStage implements Stage {
       } else {
         draft.endRowFrom(end, reader);
       }
-      if (draft.isFull) return 'full';
+      if (draft.isFull && (this.deferred.isEmpty || draft.size >= LARGE_BATCH_BYTES)) return 'full';
     }
     return 'done';
+  }
+
+  prefersLargeBatches(): boolean {
+    return this.deferred.wasUsed;
   }
 
   isWatching(): boolean {

@@ -1,6 +1,7 @@
 import type { Session } from '../duckdb/session.js';
 import { aggregateQuery, unsplittableFeature } from './aggregate.js';
 import { carryRowNumber, chainOf, isGrouped } from './chain.js';
+import { inlined } from './inline.js';
 import type { ParsedQuery } from './parse.js';
 import { References } from './references.js';
 import type { DuckDbQuery, QueryShape } from './shapes.js';
@@ -31,6 +32,15 @@ export async function generalQuery(
 
 /** Picks the quickest shape that can run the query. */
 export async function analyzeQuery(session: Session, query: ParsedQuery): Promise<QueryShape> {
+  const canFold = !readsTableDirectly(query) && !new References(query).namesWholeRow();
+  const direct = canFold ? inlined(query) : undefined;
+  const shape = direct && readsTableDirectly(direct) && (await shapeOf(session, direct));
+  return shape && (shape.shape === 'simple' || shape.shape === 'aggregate')
+    ? shape
+    : shapeOf(session, query);
+}
+
+async function shapeOf(session: Session, query: ParsedQuery): Promise<QueryShape> {
   const { node } = query;
   const general = (feature: string, isChain = false): Promise<DuckDbQuery> =>
     generalQuery(session, query, `it has ${feature}`, isChain);

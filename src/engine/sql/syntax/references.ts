@@ -9,6 +9,7 @@ import {
   columnRef,
   type Expression,
   expressionsIn,
+  ownExpressionsIn,
   type QueryNode,
   rewrite,
   type TableRef,
@@ -71,14 +72,27 @@ export class References {
       ...tables.flatMap((table) => columnsOfTableFunction(table.function?.function_name)),
       ...nodes.flatMap((node) => node.cte_map?.map ?? []).flatMap((cte) => cte.value.aliases ?? []),
     ];
-    const aliases = nodes.flatMap((node) => {
+    const definedBy = (node: QueryNode): string[] => {
       const usedEarly = this.namesUsedBeforeDefined(node);
       return [...this.aliasesOf(node).keys()].filter((alias) => !usedEarly.includes(alias));
-    });
+    };
+    const aliases = nodes.flatMap(definedBy);
+    // A SELECT straight from the table sees no aliases but its own, unless it is in an expression.
+    const uncorrelated = [
+      ...branches(this.query.node, (branch) => branch.class !== 'SUBQUERY'),
+    ] as unknown as QueryNode[];
     const tableName = foldCase(this.query.tableName);
-    const certainFields = nodes
+    const certainFields = uncorrelated
       .filter((node) => foldCase(node.from_table?.table_name ?? '') === tableName)
-      .flatMap((node) => this.namesUsedBeforeDefined(node));
+      .flatMap((node) => {
+        const references = ownExpressionsIn({ ...node, cte_map: {} }).filter(
+          (part) => part.column_names,
+        );
+        const own = definedBy(node);
+        return references
+          .map((part) => foldCase(this.namesOf(part)[0]!))
+          .filter((name) => !own.includes(name));
+      });
     return [...listed.map(foldCase), ...aliases.filter((alias) => !certainFields.includes(alias))];
   }
 

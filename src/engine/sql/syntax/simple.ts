@@ -98,7 +98,7 @@ export function readsTableDirectly({ node, tableName }: ParsedQuery): boolean {
 /** Whether every star is a whole select item that at most excludes names. */
 export function hasOnlyPlainStars(node: QueryNode): boolean {
   const stars = expressionsIn(node).filter((part) => part.class === 'STAR');
-  const tableName = foldCase(node.from_table!.alias ?? node.from_table!.table_name!);
+  const tableName = foldCase(node.from_table!.alias ?? node.from_table!.table_name ?? '');
   const isPlain = (star: Expression): boolean =>
     node.select_list!.includes(star) &&
     !(star.columns || star.replace_list || star.rename_list || star.qualified_exclude_list) &&

@@ -89,8 +89,11 @@ export class Table {
     this.reader.open(batch, { reject: () => {} });
     for (let left = SAMPLED_RECORDS; left > 0 && this.reader.next(); left--) {
       this.record.readRecord();
-      for (const [index, { name, field }] of values.columns.slice(0, values.count).entries()) {
-        if (!field || field.mayBeMixed || isNullAt(values.starts[index]!)) continue;
+      for (const [index, { name, member, field }] of values.columns
+        .slice(0, values.count)
+        .entries()) {
+        const isFree = !field || field.mayBeMixed || typeAt(batch.types, [member]) !== undefined;
+        if (isFree || isNullAt(values.starts[index]!)) continue;
         if (!votes.has(name)) votes.set(name, []);
         votes.get(name)!.push(familyAt(values.starts[index]!));
       }

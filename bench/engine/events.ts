@@ -5,8 +5,18 @@ export type Shape = 'plain' | 'nested' | 'escaped' | 'optional' | 'reordered';
 
 const REGIONS = ['eu-west', 'eu-north', 'us-east', 'us-west', 'ap-south', 'sa-east'];
 const STATUSES = ['ok', 'ok', 'ok', 'ok', 'warning', 'degraded', 'error'];
-const NOTES = ['scheduled reading', 'threshold crossed', 'manual check', 'after a restart'];
-const ESCAPED_NOTES = ['say "hi"\tnow', 'C:\\logs\\today', 'line one\nline two', 'Zürich – 東京'];
+const NOTES = [
+  'scheduled reading from the gateway',
+  'upper threshold crossed twice',
+  'manual check by an operator',
+  'first reading after a restart',
+];
+const ESCAPED_NOTES = [
+  'the door said "open"\tagain',
+  'C:\\logs\\gateway\\today.txt',
+  'first line\nand a second line',
+  'from Zürich – to 東京',
+];
 const EVENTS_PER_WRITE = 10_000;
 
 /** A linear congruential generator, giving numbers from 0 up to 1. */

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdir, readdir, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { ROOT } from '../programs.js';
 import { measure, type Usage } from './measure.js';
 import { queryFor } from './workload.js';
 
@@ -12,6 +13,7 @@ export interface Flink {
 
 export async function prepareFlink(folder: string): Promise<Flink> {
   const jars = globSync('.tools/flink/lib/python3*/site-packages/pyflink/lib/*.jar', {
+    cwd: ROOT,
     dot: true,
     absolute: true,
   });
@@ -24,7 +26,7 @@ export async function prepareFlink(folder: string): Promise<Flink> {
     classPath,
     '-d',
     classes,
-    resolve('bench/engine/peers/FlinkSql.java'),
+    join(ROOT, 'bench/engine/peers/FlinkSql.java'),
   ]);
   const sink = join(folder, 'flink-output');
   return {

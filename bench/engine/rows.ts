@@ -1,7 +1,8 @@
 /** The engine beside its peers, per CPU second of the whole process. */
 import { rm, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ARKLINE } from '../programs.js';
 import type { Row } from '../report.js';
 import { sampleEvent, type Shape, writeEvents } from './events.js';
 import { prepareFlink } from './flink.js';
@@ -10,7 +11,7 @@ import { queryFor } from './workload.js';
 
 const RUNS = 3;
 const UNIT = 'M events/CPU s';
-const ARKLINE = [process.execPath, resolve('dist/bin/arkline.js'), 'run'];
+const RUN = [process.execPath, ARKLINE, 'run'];
 
 function peer(name: string, ...args: string[]): string[] {
   return [process.execPath, fileURLToPath(new URL(`./peers/${name}.js`, import.meta.url)), ...args];
@@ -64,7 +65,7 @@ async function runOnFile(folder: string, shape: Shape, bytes: number): Promise<F
     return measure(folder, command);
   };
   const { ours, duckdb, loop } = await inTurns({
-    ours: writing('ours', [...ARKLINE, pipeline]),
+    ours: writing('ours', [...RUN, pipeline]),
     duckdb: writing('duckdb', peer('duckdb', file('events'), file('duckdb'), shape)),
     loop: writing('loop', peer('json-parse', file('events'), file('loop'), shape)),
   });
@@ -151,7 +152,7 @@ export async function singleMessageRows(folder: string): Promise<Row[]> {
       count,
     };
     const pipeline = await writePipeline(folder, input, 'plain', { type: 'stdout' });
-    return measure(folder, [...ARKLINE, pipeline], file('ours'));
+    return measure(folder, [...RUN, pipeline], file('ours'));
   };
   const { ours, duckdb } = await inTurns({
     ours: () => runOurs(ourCount),

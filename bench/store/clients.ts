@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ARKLINE, run } from './programs.js';
+import { ARKLINE, run } from '../programs.js';
 import type { Server } from './servers.js';
 
 /** For curl and wrk. */

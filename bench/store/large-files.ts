@@ -11,7 +11,7 @@ import { medianOf } from '../report.js';
 import type { Row } from '../report.js';
 import { cli, curl, digestOf, request } from './clients.js';
 import { PeakMemory } from './memory.js';
-import { inScratchFolder, run, secondsOf } from './programs.js';
+import { inScratchFolder, run, secondsOf } from '../programs.js';
 import { arkline, minio, nginx, withServer } from './servers.js';
 import type { Server, Starter } from './servers.js';
 

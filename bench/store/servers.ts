@@ -10,7 +10,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import aws4 from 'aws4';
-import { ARKLINE, inScratchFolder, ROOT } from './programs.js';
+import { ARKLINE, inScratchFolder, ROOT } from '../programs.js';
 
 const START_TIMEOUT_MS = 30_000;
 

@@ -6,7 +6,7 @@ import { medianOf } from '../report.js';
 import type { Row } from '../report.js';
 import { authArguments, request } from './clients.js';
 import { PeakMemory } from './memory.js';
-import { inScratchFolder, ROOT, run } from './programs.js';
+import { inScratchFolder, ROOT, run } from '../programs.js';
 import { arkline, minio, withServer } from './servers.js';
 import type { Server, Starter } from './servers.js';
 

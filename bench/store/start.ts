@@ -2,7 +2,7 @@ import { match } from 'node:assert';
 import { medianOf } from '../report.js';
 import type { Row } from '../report.js';
 import { cli } from './clients.js';
-import { ARKLINE, run, secondsOf } from './programs.js';
+import { ARKLINE, run, secondsOf } from '../programs.js';
 import { arkline, withServer } from './servers.js';
 
 const RUNS = 7;

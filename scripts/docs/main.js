@@ -1,11 +1,12 @@
 // Writes what follows the marker in each generated page. With --check, fails if one is out of date.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
+import { componentPages } from './components.js';
 import { storePages } from './store.js';
 
 const MARKER = '<!-- `npm run docs` writes the rest of this page. -->';
 
-for (const [file, generated] of Object.entries(storePages())) {
+for (const [file, generated] of Object.entries({ ...storePages(), ...componentPages() })) {
   const current = readFileSync(file, 'utf8');
   const [byHand] = current.split(MARKER);
   const options = { ...(await resolveConfig(file)), filepath: file };

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-/** This file runs from build/bench/store. */
-export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+/** This file runs from build/bench. */
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const ARKLINE = join(ROOT, 'dist/bin/arkline.js');
 
 /** Returns what the program printed, and throws if it failed. */

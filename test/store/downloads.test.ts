@@ -1,19 +1,28 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, truncateSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { zip } from '../support/catalog.js';
 import { eventually, expectRefusal, RELEASES, sha256, sharedStore } from '../support/store.js';
 
 const store = sharedStore();
 
-describe.each([1000, 2_500_000])('content of %i bytes', (size) => {
-  const bytes = randomBytes(size);
+describe.each([1000, 2_500_000])('a package of about %i bytes', async (padding) => {
+  const manifest = JSON.stringify({ name: `app-${padding}`, version: '1.0.0' });
+  const bytes = await zip({ 'upack.json': manifest, padding: randomBytes(padding) });
+  const size = bytes.length;
   const etag = `"sha256:${sha256(bytes)}"`;
   const path = encodeURIComponent(`${size} l'été.bin`);
   let routes: string[];
 
   beforeAll(async () => {
     const { json } = await store.request('PUT', `${RELEASES}/raw/${path}`, { body: bytes });
-    routes = [`artifacts/${json.artifact.id}/content`, `raw/${path}`, `asset/content?path=${path}`];
+    await store.request('POST', `${RELEASES}/artifacts/${json.artifact.id}/package`);
+    routes = [
+      `artifacts/${json.artifact.id}/content`,
+      `raw/${path}`,
+      `asset/content?path=${path}`,
+      `packages/content?name=app-${padding}`,
+    ];
   });
 
   const onEveryRoute = (headers: Record<string, string>, method = 'GET') =>

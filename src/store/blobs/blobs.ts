@@ -12,8 +12,8 @@ import { countBlob } from './space.js';
 
 /** Up to this size a row is quicker than a file, to write and to read. */
 const MAX_INLINE_BYTES = 64 * 1024;
-const CACHE_BYTES = 4 * 2 ** 20;
-/** Only one miss in so many is cached: what is hot gets in soon, and a scan displaces little. */
+const CACHE_BYTES = 24 * 2 ** 20;
+/** A full cache takes one miss in so many: what is hot gets in soon, and a scan displaces little. */
 const MISSES_PER_ADMISSION = 16;
 const CACHE_ENTRY_OVERHEAD = 400;
 
@@ -166,7 +166,8 @@ export class Blobs {
   async #loadInline(sha256: string): Promise<Uint8Array | undefined> {
     const row = await this.database.read.first(selectBytes, { sha256 });
     if (!row?.bytes) return undefined;
-    if (++this.#misses % MISSES_PER_ADMISSION === 0) this.#cache.set(sha256, row.bytes);
+    const hasRoom = this.#cache.calculatedSize < CACHE_BYTES - MAX_INLINE_BYTES;
+    if (hasRoom || ++this.#misses % MISSES_PER_ADMISSION === 0) this.#cache.set(sha256, row.bytes);
     else countShortLived(row.bytes);
     return row.bytes;
   }

@@ -15,19 +15,23 @@ function inBackground<Result>(promise: Promise<Result>): Promise<Result> {
 
 /**
  * The bytes from `start` up to `end`. One buffer is filled while the other is in use, so a chunk
- * is valid only until the next is asked for.
+ * is valid only until the next is asked for. Without a range, it reads a file or a pipe to its end.
  */
-export async function* readRange(path: string, start: number, end: number): ByteStream {
+export async function* readRange(path: string, start = 0, end = Infinity): ByteStream {
+  const isWhole = start === 0 && end === Infinity;
   const file = await open(path, 'r');
   const pair = takePair(end - start);
   let [current, spare] = pair;
   let finished = false;
   const readAt = (buffer: Buffer, position: number): Promise<{ bytesRead: number }> =>
-    inBackground(file.read(buffer, 0, Math.min(buffer.length, end - position), position));
+    inBackground(
+      file.read(buffer, 0, Math.min(buffer.length, end - position), isWhole ? null : position),
+    );
   try {
     let reading = readAt(current, start);
     for (let position = start; position < end; [current, spare] = [spare, current]) {
       const { bytesRead } = await reading;
+      if (bytesRead === 0 && isWhole) break;
       if (bytesRead === 0) throw new Error(`${path} is shorter than it should be.`);
       position += bytesRead;
       if (position < end) reading = readAt(spare, position);

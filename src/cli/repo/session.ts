@@ -43,8 +43,11 @@ export class Session {
   }
 
   get client(): ArkvoryClient {
-    const token = (): Promise<string> => (this.#token ??= this.#findToken());
-    return (this.#client ??= connect(this.server, token, this.options));
+    return (this.#client ??= connect(this.server, () => this.token(), this.options));
+  }
+
+  token(): Promise<string> {
+    return (this.#token ??= this.#findToken());
   }
 
   get repository(): RepositoryClient {
@@ -72,7 +75,8 @@ export class Session {
     }
     if (this.profile?.signIn) return this.profile.signIn;
     if (this.profile?.tokenFile) return readTokenFile(this.profile.tokenFile);
-    const message = 'There is no key. Run "login", or set ARKVORY_TOKEN or ARKVORY_TOKEN_FILE.';
+    const message =
+      'There is no key. Run "arkline repo login", or set ARKVORY_TOKEN or ARKVORY_TOKEN_FILE.';
     throw new CommandError('credential_missing', message);
   }
 }

@@ -4,20 +4,13 @@ import { dirname } from 'node:path';
 import type { MultiBar, SingleBar } from 'cli-progress';
 import type { PipelineConfig } from '../../engine/config/schema.js';
 import type { Stream } from '../../engine/streams/stream.js';
+import { printable } from '../repo/output.js';
 
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error'] as const;
 type Level = (typeof LEVELS)[number];
 const LABELS: Partial<Record<Level, string>> = { warn: 'warning: ', error: 'error: ' };
 const REDRAW_MS = 100;
 const BAR_STEPS = 1000;
-
-/** A message may quote a record, which must not be able to steer the terminal. */
-function printable(message: string): string {
-  return message.replace(
-    /\p{Cc}/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
 
 export class Reporter {
   private bars: MultiBar | undefined;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { ConfigurationError, messageOf } from '../../base/errors.js';
 import type { StoreAccess } from '../../engine/components/definition.js';
 import { loadPipelineFile } from '../../engine/config/pipeline-file.js';
@@ -5,7 +6,6 @@ import { Pipeline, type StreamEnd } from '../../engine/pipeline.js';
 import { explainStream } from '../../engine/streams/explain.js';
 import { EXIT_FAILED } from '../program.js';
 import { Reporter } from './reporter.js';
-import { storeFromEnvironment } from './store-access.js';
 
 const EXIT_DEAD_LETTERS = 3;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
@@ -13,8 +13,13 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 export interface RunOptions {
   data: string;
   explain?: boolean;
-  /** By default the variables name the store. */
-  store?: StoreAccess;
+}
+
+/** The store and the key that `arkline repo` would use. */
+async function findStore(): Promise<StoreAccess> {
+  const { Session } = await import('../repo/session.js');
+  const session = await Session.open({}, process.env);
+  return { baseUrl: session.server, token: (await session.token()).trim() };
 }
 
 function summaryOf(end: StreamEnd, seconds: number): string {
@@ -33,6 +38,7 @@ function summaryOf(end: StreamEnd, seconds: number): string {
 
 async function runStreams(pipeline: Pipeline, reporter: Reporter): Promise<number> {
   const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
   const stop = (): void => {
     // With the listeners gone, a second signal ends the process at once.
     for (const signal of STOP_SIGNALS) process.off(signal, stop);
@@ -71,7 +77,7 @@ export async function runPipelineFile(path: string, options: RunOptions): Promis
   const reporter = new Reporter(file.config.logging);
   const pipeline = await Pipeline.open(file, {
     dataFolder: options.data,
-    store: async () => options.store ?? storeFromEnvironment(process.env),
+    store: findStore,
     warn: (streamId, message) => reporter.log('warn', streamId, message),
   });
   try {

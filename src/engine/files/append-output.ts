@@ -6,7 +6,6 @@ import { ensureDirectory, syncDirectory } from '../../base/durable.js';
 import { type Batch, NEWLINE } from '../batch/batch.js';
 import type { Output } from '../components/definition.js';
 import { isGzip } from './formats.js';
-import { writeFully } from './parcels.js';
 
 /** Adds lines to the end of a file, where they can be read at once. */
 export class AppendOutput implements Output {
@@ -51,7 +50,11 @@ export class AppendOutput implements Output {
 
   async write({ bytes }: Pick<Batch, 'bytes'>): Promise<void> {
     if (bytes.length === 0) return;
-    await writeFully(await this.handle(), isGzip(this.path) ? await promisify(gzip)(bytes) : bytes);
+    const file = await this.handle();
+    // One call, so that the lines of two streams that share a file are not mixed.
+    const content = isGzip(this.path) ? await promisify(gzip)(bytes) : bytes;
+    const { bytesWritten } = await file.write(content);
+    if (bytesWritten < content.length) await file.writeFile(content.subarray(bytesWritten));
   }
 
   confirmed(): Promise<void> {

@@ -52,11 +52,13 @@ function numberIn(cell: string, { hasFractions, point }: NumberColumn): string |
 
 /** Whether most of the cells that DuckDB took for text are numbers, and of what kind. */
 function numbersAmong(cells: string[]): NumberColumn | undefined {
+  // A column that is empty at first may hold anything later.
+  if (cells.length === 0) return { point: '.', hasFractions: false };
   if (cells.some((cell) => CODE.test(cell))) return undefined;
   // In 1,234 the comma may separate thousands, so it takes another cell to show that it does not.
   const point = cells.some((cell) => /^\s*\S?\d+,(\d{1,2}|\d{4,})\s*$/.test(cell)) ? ',' : '.';
   const numbers = cells.flatMap((cell) => numberIn(cell, { hasFractions: false, point }) ?? []);
-  if (numbers.length === 0 || numbers.length < cells.length * 0.6) return undefined;
+  if (numbers.length < cells.length * 0.6) return undefined;
   return { point, hasFractions: numbers.some((number) => /[.e]/i.test(number)) };
 }
 
@@ -101,7 +103,8 @@ export async function planCsv(connection: DuckDBConnection, path: string): Promi
     const hasFractions = type.typeId === DuckDBTypeId.DOUBLE;
     const isNumber = hasFractions || type.typeId === DuckDBTypeId.BIGINT;
     const texts = (cells[index] ?? []).filter((cell) => typeof cell === 'string');
-    const column = isNumber ? ({ hasFractions, point: '.' } as const) : numbersAmong(texts);
+    let column: NumberColumn | undefined = isNumber ? { hasFractions, point: '.' } : undefined;
+    if (type.typeId === DuckDBTypeId.VARCHAR) column = numbersAmong(texts);
     if (column) textWriters.set(sample.columnName(index), cellWriter(column));
     return quoteText(column ? 'VARCHAR' : type.toString());
   });

@@ -15,10 +15,6 @@ export interface Parcel {
   close(): Promise<void>;
 }
 
-export async function writeFully(file: FileHandle, content: Uint8Array): Promise<void> {
-  for (let done = 0; done < content.length;) done += (await file.write(content, done)).bytesWritten;
-}
-
 export class LinesParcel implements Parcel {
   size = 0;
   private file: Promise<FileHandle> | undefined;
@@ -37,7 +33,7 @@ export class LinesParcel implements Parcel {
 
   async write({ bytes }: Batch): Promise<void> {
     this.size += bytes.length;
-    await writeFully(await this.handle(), bytes);
+    await (await this.handle()).writeFile(bytes);
   }
 
   async seal(): Promise<void> {

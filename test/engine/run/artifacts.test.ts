@@ -100,7 +100,7 @@ test.each([
     /Cannot read ark:\/\/releases\/missing.jsonl: .*(404|not_found|not exist|not found)/i,
   ],
   ['a wrong key', { ARKVORY_TOKEN: 'x'.repeat(40) }, 1, /credential/i],
-  ['no key', { ARKVORY_TOKEN: '' }, 1, /set ARKVORY_TOKEN/],
+  ['no key', { ARKVORY_TOKEN: '' }, 1, /give a key in ARKVORY_TOKEN/],
 ])('%s is named as the cause', async (_name, change, code, cause) => {
   const result = await new Workspace().run(streamOf(artifact('missing.jsonl')), {
     env: { ...env(), ...change },

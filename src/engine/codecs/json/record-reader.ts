@@ -1,6 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { type Batch, rejectionOf, ROW_TOO_LARGE, type Sink, type Span } from '../../batch/batch.js';
-import { heap, INPUT_START, readString, SPACES_SEEN } from '../../batch/heap.js';
+import {
+  type Batch,
+  MiB,
+  rejectionOf,
+  ROW_TOO_LARGE,
+  type Sink,
+  type Span,
+} from '../../batch/batch.js';
+import { heap, INPUT_START, MAX_BATCH_BYTES, readString, SPACES_SEEN } from '../../batch/heap.js';
 import { CHARACTERS } from './characters.js';
 import type { FieldTree } from './fields.js';
 import { ObjectDecoder } from './object-decoder.js';
@@ -35,6 +42,8 @@ export class RecordReader {
   }
 
   open(batch: Batch, sink: Pick<Sink, 'reject'>): void {
+    if (batch.bytes.length > MAX_BATCH_BYTES)
+      throw new Error(`A batch is larger than ${MAX_BATCH_BYTES / MiB} MiB.`);
     this.batch = batch;
     this.sink = sink;
     this.hasOrigins = batch.origins !== undefined;

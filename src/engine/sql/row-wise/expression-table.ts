@@ -72,6 +72,8 @@ export class ExpressionTable {
 
   async compile(kinds: number[]): Promise<Compiled> {
     const { session, types, constants } = this.binder;
+    // Each dead letter quotes it.
+    const sql = this.computed.sql.replace(/(?<=^.{200}).+/s, '…');
     const standIns = this.fields
       .map((field, index): StandIn => {
         const kind = kinds[index]!;
@@ -82,7 +84,7 @@ export class ExpressionTable {
       this.sqlOver(columns),
     );
     if ('complaint' in binding) {
-      return { entry: constants.statusFor(`${binding.complaint} (in ${this.computed.sql})`) };
+      return { entry: constants.statusFor(`${binding.complaint} (in ${sql})`) };
     }
 
     const bound = readLastColumn(binding.plan);
@@ -91,7 +93,7 @@ export class ExpressionTable {
     if (objection) return { entry: constants.statusFor(objection), type };
     const fields = standIns.map(({ field, kind }) => ({ slot: field.slot, kind }));
     try {
-      const source = { sql: this.computed.sql, bound, fields, use: this.use };
+      const source = { sql, bound, fields, use: this.use };
       return { entry: compileVariant(source, constants), type };
     } catch (error) {
       if (!(error instanceof NotCompilable)) throw error;

@@ -8,8 +8,7 @@ import { heap } from './heap.js';
 
 export function generateFunction<T>(name: string, source: string, bindings: object): T {
   const all = { ...heap, ...bindings };
-  const words = new Set(source.match(/\w+/g));
-  const used = Object.keys(all).filter((binding) => words.has(binding));
+  const used = [...new Set(source.match(/\w+/g))].filter((word) => Object.hasOwn(all, word));
   const body = `'use strict';\nconst { ${used.join(', ')} } = bindings;\nreturn ${source};`;
   return compileFunction(body, ['bindings'], { filename: `generated/${name}` })(all) as T;
 }

@@ -236,7 +236,7 @@ test('half of a surrogate pair becomes the replacement character', async () => {
 });
 
 test('records with ever new keys, and very wide ones, are still read right', async () => {
-  const wide = Array.from({ length: 400 }, (_, index) => `"k${index}":${index}`).join(',');
+  const wide = Array.from({ length: 900 }, (_, index) => `"k${index}":${index}`).join(',');
   const lines = Array.from(
     { length: 600 },
     (_, id) => `{"key${id}":{"x${id}":1},${wide},"id":${id}}`,

@@ -16,7 +16,7 @@ const { kinds, starts, ends, numbers } = slots;
 const { COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET } = CHARACTERS;
 
 // These bound the code and memory that records with ever-changing keys can claim.
-const MAX_KERNEL_MEMBERS = 160;
+const MAX_KERNEL_MEMBERS = 768;
 const MAX_NOTED_MEMBERS = 1024;
 const MAX_PREFIX_BYTES = 96;
 const MAX_UNWANTED_LEVELS = 32;
@@ -118,7 +118,7 @@ export class ObjectDecoder {
     }
   }
 
-  private clearSlots(): void {
+  clearSlots(): void {
     for (const slot of this.level.slots) kinds[slot] = Kind.ABSENT;
   }
 

@@ -21,6 +21,7 @@ export type ObjectKernel = (open: number) => number;
 /** What the kernel calls for anything that it does not expect. */
 interface GeneralDecoder {
   decode(open: number): number;
+  clearSlots(): void;
   readMember(from: number): number;
   readField(start: number, field: Field): number;
   finishObject(from: number): number;
@@ -39,33 +40,73 @@ export interface KnownMember extends Habits {
   skipper?: GeneralDecoder;
 }
 
-/** Later members call out for their values: V8 does not optimize a very long function. */
-const INLINED_MEMBERS = 32;
+/** V8 does not optimize a very long function, so the members past this many get their own. */
+const MEMBERS_PER_FUNCTION = 24;
+
+const RUNTIME = {
+  ...slots,
+  fail,
+  findSpecial,
+  finishString,
+  readValue,
+  skipSpace,
+  skipValue,
+  powersOfTen: POWERS_OF_TEN,
+};
 
 function valueCode(member: KnownMember, index: number, depth: number): string {
   const { field } = member;
-  const skip = `p = skipValue(skipSpace(p), ${depth});`;
+  const skip = `p = skipValue(skipSpace(p), ${depth}) | 0;`;
   if (member.skipper) {
-    return `if (bytes[p] === ${OPEN_BRACE}) p = skipper${index}.decode(p); else ${skip}`;
+    return `if (bytes[p] === ${OPEN_BRACE}) p = skipper${index}.decode(p) | 0; else ${skip}`;
   }
-  const isInlined = index < INLINED_MEMBERS;
-  if (!field) return isInlined ? skipCode(member, depth) : skip;
-  const isSimple = isInlined && !field.inner;
-  const read = isSimple
-    ? readCode(member, field.slot, field.needsNumber === true, depth)
-    : `p = general.readField(skipSpace(p), field${index});`;
+  if (!field) return skipCode(member, depth);
+  const read = field.inner
+    ? `p = general.readField(skipSpace(p), field${index}) | 0;`
+    : readCode(member, field.slot, field.needsNumber === true, depth);
   if (member.isExact) return read;
   return `if (kinds[${field.slot}] === ${Kind.ABSENT}) { ${read} } else ${skip}`;
 }
 
-function memberCode(member: KnownMember, index: number, depth: number): string {
-  return `if (${matchesCode(member.prefix, 'p', 'next')}) {
-    p = (p + ${member.prefix.length}) | 0;
-    ${member.isSpaced ? `registers[${SPACES_SEEN}]++; ` : ''}${valueCode(member, index, depth)}
-    if (bytes[p] !== ${COMMA}) break members;
-    p = (p + 1) | 0;
-    next = view.getInt32(p, true);
+/** Tries each member at `p`. `whenLast` runs after a value that no comma follows. */
+function membersCode(members: readonly KnownMember[], depth: number, whenLast: string): string {
+  const attempts = members.map(
+    (member, index) => `if (${matchesCode(member.prefix, 'p', 'next')}) {
+      p = (p + ${member.prefix.length}) | 0;
+      ${member.isSpaced ? `registers[${SPACES_SEEN}]++; ` : ''}${valueCode(member, index, depth)}
+      if (bytes[p] !== ${COMMA}) ${whenLast}
+      p = (p + 1) | 0;
+      next = view.getInt32(p, true);
+    }`,
+  );
+  return `let next = view.getInt32(p, true);\n${attempts.join('\n')}`;
+}
+
+function bindingsOf(
+  general: GeneralDecoder,
+  members: readonly KnownMember[],
+): Record<string, unknown> {
+  const bindings: Record<string, unknown> = { ...RUNTIME, general };
+  for (const [index, { field, skipper }] of members.entries()) {
+    bindings[`field${index}`] = field;
+    bindings[`skipper${index}`] = skipper;
+  }
+  return bindings;
+}
+
+/** It returns where it got to, as a negative number if that is the end of the last member. */
+function generateContinuation(
+  general: GeneralDecoder,
+  members: readonly KnownMember[],
+  depth: number,
+): ObjectKernel {
+  const source = `function decodeMembers(from) {
+    let p = from | 0;
+    ${VARIABLES}
+    ${membersCode(members, depth, 'return -p;')}
+    return p;
   }`;
+  return generateFunction<ObjectKernel>('object-decoder', source, bindingsOf(general, members));
 }
 
 /** With `isFull`, the kernel leaves the rest of an object to the general code at its first miss. */
@@ -76,16 +117,32 @@ export function generateObjectKernel(
   depth: number,
   isFull: boolean,
 ): ObjectKernel {
+  const leading = members.slice(0, MEMBERS_PER_FUNCTION);
+  const bindings = bindingsOf(general, leading);
+  const continuations: string[] = [];
+  for (let first = leading.length; first < members.length; first += MEMBERS_PER_FUNCTION) {
+    bindings[`from${first}`] = generateContinuation(
+      general,
+      members.slice(first, first + MEMBERS_PER_FUNCTION),
+      depth,
+    );
+    continuations.push(`p = from${first}(p) | 0; if (p < 0) { p = -p | 0; break members; }`);
+  }
+  const clearSlots =
+    slotsToClear.length > MEMBERS_PER_FUNCTION
+      ? 'general.clearSlots();'
+      : slotsToClear.map((slot) => `kinds[${slot}] = ${Kind.ABSENT};`).join(' ');
   const source = `function decodeObject(open) {
     let p = (open + 1) | 0;
     ${VARIABLES}
-    ${slotsToClear.map((slot) => `kinds[${slot}] = ${Kind.ABSENT};`).join(' ')}
+    ${clearSlots}
     for (;;) {
       members: {
-        let next = view.getInt32(p, true), from = 0;
+        let from = 0;
         do {
           from = p;
-          ${members.map((member, index) => memberCode(member, index, depth)).join('\n')}
+          ${membersCode(leading, depth, 'break members;')}
+          ${continuations.join('\n')}
         } while (p !== from);
         if (p === open + 1 && bytes[skipSpace(p)] === ${CLOSE_BRACE}) break members;
         ${isFull ? 'return general.finishObject(p);' : 'p = general.readMember(p) | 0;'}
@@ -97,17 +154,5 @@ export function generateObjectKernel(
       p = (p + 1) | 0;
     }
   }`;
-  const bindings: Record<string, unknown> = { ...slots, general, fail, readValue };
-  Object.assign(bindings, {
-    findSpecial,
-    finishString,
-    skipSpace,
-    skipValue,
-    powersOfTen: POWERS_OF_TEN,
-  });
-  for (const [index, { field, skipper }] of members.entries()) {
-    bindings[`field${index}`] = field;
-    bindings[`skipper${index}`] = skipper;
-  }
   return generateFunction<ObjectKernel>('object-decoder', source, bindings);
 }

@@ -24,6 +24,13 @@ import { HOLE } from './templates.js';
 
 const WRITE_HOLE = writesCode(Uint8Array.of(HOLE));
 
+/** V8 does not optimize a very long function. */
+const MOST_STATEMENTS = 64;
+
+function callCode(callee: string): string {
+  return `out = (0, ${callee})(out); if (out < 0) return out;`;
+}
+
 export class RowKernelBuilder {
   private readonly bindings: Record<string, unknown> = {
     ...slots,
@@ -32,7 +39,9 @@ export class RowKernelBuilder {
     writeMembers,
     writeSlot,
   };
-  private readonly variantNames = new Map<Computed, string>();
+  private bindingCount = 0;
+  /** Code that looks up each expression's variant for the current record. */
+  private readonly variants = new Map<Computed, string>();
 
   constructor(
     private readonly query: SimpleQuery,
@@ -40,7 +49,10 @@ export class RowKernelBuilder {
     private readonly tree: FieldTree,
     private readonly binder: Binder,
   ) {
-    tables.forEach(({ computed }, index) => this.variantNames.set(computed, `variant${index}`));
+    for (const { computed, fields, entries } of tables) {
+      const indexes = fields.map(({ slot }) => `[kinds[${slot}]]`).join('?.') || '[0]';
+      this.variants.set(computed, `${this.bind('entries', entries)}${indexes}`);
+    }
   }
 
   /** Writes the record's row as JSON. */
@@ -62,39 +74,47 @@ export class RowKernelBuilder {
     return this.generate(this.row(() => WRITE_HOLE));
   }
 
+  /** The statements share nothing but `out`, so a wide query can be several functions. */
   private generate(statements: string[]): Variant {
-    const source = `function row(out) {\n${statements.join('\n')}\nreturn out;\n}`;
-    return generateFunction<Variant>('row', source, this.bindings);
+    if (statements.length <= MOST_STATEMENTS) {
+      const source = `function row(out) {\n${statements.join('\n')}\nreturn out;\n}`;
+      return generateFunction<Variant>('row', source, this.bindings);
+    }
+    const calls: string[] = [];
+    for (let first = 0; first < statements.length; first += MOST_STATEMENTS) {
+      calls.push(
+        callCode(
+          this.bind('part', this.generate(statements.slice(first, first + MOST_STATEMENTS))),
+        ),
+      );
+    }
+    return this.generate(calls);
   }
 
   private bind(name: string, value: unknown): string {
-    const numbered = `${name}${Object.keys(this.bindings).length}`;
+    const numbered = `${name}${this.bindingCount++}`;
     this.bindings[numbered] = value;
     return numbered;
   }
 
   private call(computed: Computed): string {
-    return `out = ${this.variantNames.get(computed)}(out); if (out < 0) return out;`;
+    return callCode(this.variants.get(computed)!);
   }
 
-  /** Finds every variant before any runs, then applies the conditions. */
+  /** Makes sure of every variant before any runs, then applies the conditions. */
   private admission(): string[] {
     const fields = new Set(this.tables.flatMap((table) => table.fields));
-    const readKinds = [...fields].map((field) => {
-      const kind = `kind${field.slot}`;
-      const read = `let ${kind} = kinds[${field.slot}];`;
-      if (field.declared) return read;
-      const refine = this.bind('refine', () => this.binder.types.refine(field));
-      return `${read} if (${kind} >= ${Kind.OBJECT}) ${kind} = ${refine}();`;
-    });
-    const findVariants = this.tables.map((table) => {
-      const name = this.variantNames.get(table.computed)!;
-      const indexes = table.fields.map(({ slot }) => `[kind${slot}]`).join('?.') || '[0]';
-      return `const ${name} = ${this.bind('entries', table.entries)}${indexes};
-        if (typeof ${name} !== 'function') return ${name} ?? ${Status.UNBOUND};`;
-    });
+    const refineKinds = [...fields]
+      .filter((field) => !field.declared)
+      .map((field) => {
+        const refine = this.bind('refine', () => this.binder.types.refine(field));
+        return `if (kinds[${field.slot}] >= ${Kind.OBJECT}) ${refine}();`;
+      });
+    const findVariants = [...this.variants.values()].map(
+      (variant) => `if (typeof ${variant} !== 'function') return ${variant} ?? ${Status.UNBOUND};`,
+    );
     const conditions = this.query.conditions.map((condition) => this.call(condition));
-    return [...readKinds, ...findVariants, ...conditions, ...this.indexChecks()];
+    return [...refineKinds, ...findVariants, ...conditions, ...this.indexChecks()];
   }
 
   /** In SQL, `name[1]` of a text is its first character. Reading it as NULL would be wrong. */

@@ -13,8 +13,10 @@ const spareLarge: BufferPair[] = [];
 const spareSmall: BufferPair[] = [];
 let largeInUse = 0;
 
+/** V8 gives a resizable buffer pages of its own, and a direct write needs that alignment. */
 function allocate(size: number): BufferPair {
-  return [Buffer.allocUnsafeSlow(size), Buffer.allocUnsafeSlow(size)];
+  const memory = new ArrayBuffer(2 * size, { maxByteLength: 2 * size });
+  return [Buffer.from(memory, 0, size), Buffer.from(memory, size, size)];
 }
 
 export function takePair(streamBytes = Infinity): BufferPair {

@@ -1,40 +1,29 @@
 // Reads and writes large files while the caller hashes, sends or receives.
+import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { FileHandle } from 'node:fs/promises';
 import type { ByteStream } from '../contracts/operation.js';
+import { Appender, inBackground, openDirect } from './appender.js';
 import { returnPair, takePair } from './buffer-pairs.js';
 import type { BufferPair } from './buffer-pairs.js';
 
-const SYNC_EVERY_BYTES = 32 * 2 ** 20;
-
-/** Lets a promise run unobserved for now. Awaiting it later still throws. */
-function inBackground<Result>(promise: Promise<Result>): Promise<Result> {
-  promise.catch(() => {});
-  return promise;
-}
-
-/**
- * The bytes from `start` up to `end`. One buffer is filled while the other is in use, so a chunk
- * is valid only until the next is asked for. Without a range, it reads a file or a pipe to its end.
- */
-export async function* readRange(path: string, start = 0, end = Infinity): ByteStream {
-  const isWhole = start === 0 && end === Infinity;
-  const file = await open(path, 'r');
-  const pair = takePair(end - start);
+/** One buffer is filled while the other is in use, so a chunk is valid only until the next is asked for. */
+async function* readAhead(
+  file: FileHandle,
+  size: number,
+  readInto: (buffer: Buffer, done: number) => Promise<{ bytesRead: number }>,
+): ByteStream {
+  const pair = takePair(size);
   let [current, spare] = pair;
   let finished = false;
-  const readAt = (buffer: Buffer, position: number): Promise<{ bytesRead: number }> =>
-    inBackground(
-      file.read(buffer, 0, Math.min(buffer.length, end - position), isWhole ? null : position),
-    );
   try {
-    let reading = readAt(current, start);
-    for (let position = start; position < end; [current, spare] = [spare, current]) {
+    let reading = inBackground(readInto(current, 0));
+    for (let done = 0; done < size; [current, spare] = [spare, current]) {
       const { bytesRead } = await reading;
-      if (bytesRead === 0 && isWhole) break;
-      if (bytesRead === 0) throw new Error(`${path} is shorter than it should be.`);
-      position += bytesRead;
-      if (position < end) reading = readAt(spare, position);
+      if (bytesRead === 0 && size === Infinity) break;
+      if (bytesRead === 0) throw new Error('The file is shorter than it should be.');
+      done += bytesRead;
+      if (done < size) reading = inBackground(readInto(spare, done));
       yield current.subarray(0, bytesRead);
     }
     finished = true;
@@ -44,57 +33,70 @@ export async function* readRange(path: string, start = 0, end = Infinity): ByteS
   }
 }
 
+/** The bytes from `start` up to `end`. A chunk is valid only until the next is asked for. */
+export async function* readRange(path: string, start: number, end: number): ByteStream {
+  const file = await open(path, 'r');
+  yield* readAhead(file, end - start, (buffer, done) =>
+    file.read(buffer, 0, Math.min(buffer.length, end - start - done), start + done),
+  );
+}
+
+function readOn(file: FileHandle, size: number): ByteStream {
+  return readAhead(file, size, (buffer) => file.read(buffer, 0, buffer.length, null));
+}
+
+/** Likewise for all of a file or a pipe. */
+export async function* readToEnd(path: string): ByteStream {
+  yield* readOn(await open(path, 'r'), Infinity);
+}
+
+/** Likewise for all of a file that is not in the page cache, and is not worth putting there. */
+export async function* readOnce(path: string, size: number): ByteStream {
+  yield* readOn((await openDirect(path, constants.O_RDONLY)) ?? (await open(path, 'r')), size);
+}
+
 /** Chunks are copied at once: held until written, they would outlive the cheap collections. */
 async function writeThrough(
-  file: FileHandle,
+  appender: Appender,
   bytes: ByteStream,
   [current, spare]: BufferPair,
 ): Promise<void> {
   let filled = 0;
-  let unsyncedBytes = 0;
   let writing = Promise.resolve();
-  let syncing = Promise.resolve();
-  for await (const chunk of bytes) {
-    for (let copied = 0; copied < chunk.length;) {
-      const piece = chunk.subarray(copied, copied + current.length - filled);
-      current.set(piece, filled);
-      copied += piece.length;
-      filled += piece.length;
-      if (filled < current.length) break;
+  try {
+    for await (const chunk of bytes) {
+      for (let copied = 0; copied < chunk.length;) {
+        const piece = chunk.subarray(copied, copied + current.length - filled);
+        current.set(piece, filled);
+        copied += piece.length;
+        filled += piece.length;
+        if (filled < current.length) break;
 
-      await writing;
-      if (unsyncedBytes >= SYNC_EVERY_BYTES) {
-        // The system reports a failed sync only once, so every one of them is awaited.
-        await syncing;
-        syncing = inBackground(file.datasync());
-        unsyncedBytes = 0;
+        await writing;
+        writing = inBackground(appender.appendBlock(current));
+        [current, spare, filled] = [spare, current, 0];
       }
-      writing = inBackground(writeAll(file, current));
-      unsyncedBytes += filled;
-      [current, spare, filled] = [spare, current, 0];
     }
+  } finally {
+    await writing;
   }
-  await writing;
-  await writeAll(file, current.subarray(0, filled));
-  await syncing;
-  await file.datasync();
+  await appender.finish(current.subarray(0, filled));
 }
 
-/** A full disk first shows as a short write. Writing the rest brings out the error. */
-async function writeAll(file: FileHandle, bytes: Uint8Array): Promise<void> {
-  for (let written = 0; written < bytes.length;) {
-    written += (await file.write(bytes, written)).bytesWritten;
-  }
-}
-
-/** Receiving, writing and syncing overlap, so that the last sync has little left to do. */
-export async function writeAndSync(file: FileHandle, bytes: ByteStream): Promise<void> {
+/** Appends to `file`, which is `path`, and syncs it. Receiving and writing overlap. */
+export async function appendAndSync(
+  file: FileHandle,
+  path: string,
+  bytes: ByteStream,
+): Promise<void> {
+  const appender = new Appender(file, path);
   const pair = takePair();
   let finished = false;
   try {
-    await writeThrough(file, bytes, pair);
+    await writeThrough(appender, bytes, pair);
     finished = true;
   } finally {
     returnPair(pair, finished);
+    await appender.close();
   }
 }

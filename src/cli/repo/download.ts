@@ -3,7 +3,7 @@ import { mkdir, open, rm } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { renameDurably } from '../../base/durable.js';
 import { openFileSource } from '../../base/file-source.js';
-import { writeAndSync } from '../../base/file-streams.js';
+import { appendAndSync } from '../../base/file-streams.js';
 import type { ByteStream } from '../../contracts/operation.js';
 import { ArkvoryIntegrityError } from '../../sdk/index.js';
 import type { Download, DownloadOptions } from '../../sdk/index.js';
@@ -66,7 +66,7 @@ async function writePart(part: string, { offset, body }: Download): Promise<void
   const file = await open(part, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
   try {
     await file.truncate(offset);
-    await writeAndSync(file, untilFailure());
+    await appendAndSync(file, part, untilFailure());
   } finally {
     await file.close();
   }

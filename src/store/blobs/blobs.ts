@@ -150,8 +150,8 @@ export class Blobs {
     }
   }
 
-  readSegment({ id, size }: Segment): ByteStream {
-    return this.segments.read(id, 0, size);
+  scanSegment({ id, size }: Segment): ByteStream {
+    return this.segments.scan(id, size);
   }
 
   /** The bytes from `start` up to `end`: at once if small, otherwise as `SegmentStore.read` does. */

@@ -2,7 +2,7 @@ import { open, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ensureDirectory, syncDirectory } from '../../base/durable.js';
 import { hasErrorCode } from '../../base/errors.js';
-import { readRange, writeAndSync } from '../../base/file-streams.js';
+import { appendAndSync, readOnce, readRange } from '../../base/file-streams.js';
 import type { ByteStream } from '../../contracts/operation.js';
 import type { Layout } from '../layout.js';
 import type { SegmentStore } from './segments.js';
@@ -16,9 +16,9 @@ export class LocalSegments implements SegmentStore {
   async write(id: string, bytes: ByteStream): Promise<void> {
     const path = this.layout.segment(id);
     await this.#prepareFolder(dirname(path));
-    const file = await open(path, 'wx');
+    const file = await open(path, 'ax');
     try {
-      await writeAndSync(file, bytes);
+      await appendAndSync(file, path, bytes);
     } finally {
       await file.close();
     }
@@ -27,6 +27,10 @@ export class LocalSegments implements SegmentStore {
 
   read(id: string, start: number, end: number): ByteStream {
     return readRange(this.layout.segment(id), start, end);
+  }
+
+  scan(id: string, size: number): ByteStream {
+    return readOnce(this.layout.segment(id), size);
   }
 
   async remove(id: string): Promise<void> {

@@ -9,6 +9,8 @@ export interface SegmentStore {
   write(id: string, bytes: ByteStream): Promise<void>;
   /** The bytes from `start` up to `end`. A chunk is valid only until the next is asked for. */
   read(id: string, start: number, end: number): ByteStream;
+  /** Likewise for a whole segment that is read only to be checked, and so is not worth caching. */
+  scan(id: string, size: number): ByteStream;
   /** Durable too. A segment that is already gone is no error. */
   remove(id: string): Promise<void>;
 }

@@ -21,7 +21,7 @@ interface Progress {
 
 /**
  * Turns parts into an artifact. Parts arrive in any order, but SHA-256 needs them in turn, so the
- * hash of the whole follows close behind and reads each part while the system still caches it.
+ * hash of the whole follows close behind and reads each part back.
  * It lives in memory only: after a restart it starts again from the first part.
  */
 export class Completion {
@@ -96,7 +96,7 @@ export class Completion {
     // On a copy, so that a failure half way spoils nothing.
     const hash = progress.hash.copy();
     try {
-      for await (const chunk of blobs.readSegment(part)) hash.update(chunk);
+      for await (const chunk of blobs.scanSegment(part)) hash.update(chunk);
     } catch (error) {
       // The upload may have been cancelled just now.
       if (hasErrorCode(error, 'ENOENT')) return false;

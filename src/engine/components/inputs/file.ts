@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Type } from '@sinclair/typebox';
-import { readRange } from '../../../base/file-streams.js';
+import { readToEnd } from '../../../base/file-streams.js';
 import { FILE_FORMATS, requireFormat } from '../../files/formats.js';
 import { readFile } from '../../files/read-file.js';
 import { defineInput, OptionError } from '../definition.js';
@@ -72,7 +72,7 @@ export const fileInput = defineInput({
         let done = 0;
         for (const [index, path] of paths.entries()) {
           const size = sizes[index]!;
-          const file = { name: path, format, size, path, chunks: () => readRange(path) };
+          const file = { name: path, format, size, path, chunks: () => readToEnd(path) };
           await readFile(file, feed, (share) => feed.progress((done + share * size) / total));
           done += size;
         }

@@ -1,0 +1,82 @@
+import { constants } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { hasErrorCode } from './errors.js';
+
+const { O_WRONLY, O_APPEND, O_NOFOLLOW, O_DIRECT } = constants;
+const SYNC_EVERY_BYTES = 32 * 2 ** 20;
+
+/** Lets a promise run unobserved for now. Awaiting it later still throws. */
+export function inBackground<Result>(promise: Promise<Result>): Promise<Result> {
+  promise.catch(() => {});
+  return promise;
+}
+
+/** Opens a file past the page cache. Undefined where the system or the file system cannot. */
+export async function openDirect(path: string, flags: number): Promise<FileHandle | undefined> {
+  try {
+    return O_DIRECT === undefined ? undefined : await open(path, flags | O_NOFOLLOW | O_DIRECT);
+  } catch (error) {
+    if (hasErrorCode(error, 'EINVAL')) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Appends to a file that must end up synced. Whole blocks bypass the page cache where the system
+ * allows it: filling the cache and then writing it out takes several times as long.
+ */
+export class Appender {
+  #direct: FileHandle | undefined;
+  #mayBeDirect = true;
+  #unsyncedBytes = 0;
+  #syncing = Promise.resolve();
+
+  /** `file` is `path`, opened for appending. */
+  constructor(
+    private readonly file: FileHandle,
+    private readonly path: string,
+  ) {}
+
+  /** `block` should start on a page, and be a whole number of pages long. */
+  async appendBlock(block: Uint8Array): Promise<void> {
+    const rest = block.subarray(this.#mayBeDirect ? await this.#appendDirectly(block) : 0);
+    if (rest.length === 0) return;
+    await this.#appendThroughCache(rest);
+    this.#unsyncedBytes += rest.length;
+    if (this.#unsyncedBytes < SYNC_EVERY_BYTES) return;
+    // Syncing along the way leaves the last sync little to do. The system reports a failed sync
+    // only once, so every one of them is awaited.
+    await this.#syncing;
+    this.#syncing = inBackground(this.file.datasync());
+    this.#unsyncedBytes = 0;
+  }
+
+  async finish(last: Uint8Array): Promise<void> {
+    await this.#appendThroughCache(last);
+    await this.#syncing;
+    await this.file.datasync();
+  }
+
+  async close(): Promise<void> {
+    await this.#direct?.close();
+  }
+
+  /** Returns how much was written: nothing if the file system or the file's length rules it out. */
+  async #appendDirectly(block: Uint8Array): Promise<number> {
+    this.#direct ??= await openDirect(this.path, O_WRONLY | O_APPEND);
+    try {
+      if (this.#direct) return (await this.#direct.write(block)).bytesWritten;
+    } catch (error) {
+      if (!hasErrorCode(error, 'EINVAL')) throw error;
+    }
+    this.#mayBeDirect = false;
+    return 0;
+  }
+
+  /** A full disk first shows as a short write. Writing the rest brings out the error. */
+  async #appendThroughCache(bytes: Uint8Array): Promise<void> {
+    for (let written = 0; written < bytes.length;) {
+      written += (await this.file.write(bytes, written)).bytesWritten;
+    }
+  }
+}

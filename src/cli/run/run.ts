@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { ConfigurationError, messageOf } from '../../base/errors.js';
 import type { StoreAccess } from '../../engine/components/definition.js';
 import { loadPipelineFile } from '../../engine/config/pipeline-file.js';
+import { optimizeOnlyKernels } from '../../engine/batch/generate.js';
 import { Pipeline, type StreamEnd } from '../../engine/pipeline.js';
 import { explainStream } from '../../engine/streams/explain.js';
 import { EXIT_FAILED } from '../program.js';
@@ -71,6 +72,7 @@ async function explainStreams(pipeline: Pipeline): Promise<number> {
 
 /** Returns the exit code. */
 export async function runPipelineFile(path: string, options: RunOptions): Promise<number> {
+  optimizeOnlyKernels();
   const file = await loadPipelineFile(path, process.env);
   if (file.config.streams.length === 0)
     throw new ConfigurationError(`${path}:1: there are no streams to run`);

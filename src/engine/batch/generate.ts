@@ -3,8 +3,17 @@
  * numbers: text from a query or a record enters as the numbers that `wordsOf` gives, or lies in
  * the heap, or is passed among the bindings.
  */
+import { setFlagsFromString } from 'node:v8';
 import { compileFunction } from 'node:vm';
 import { heap } from './heap.js';
+
+/**
+ * The V8 of Node 20 spends a tenth of a second optimizing code that runs once a batch, and never
+ * earns it back. With this it waits longer, which a kernel makes up in its first batch.
+ */
+export function optimizeOnlyKernels(): void {
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=1500000');
+}
 
 export function generateFunction<T>(name: string, source: string, bindings: object): T {
   const all = { ...heap, ...bindings };

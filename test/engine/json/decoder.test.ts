@@ -1,6 +1,6 @@
 /** Fuzzes the decoder against JSON.parse. Long runs of like records make it generate its kernels. */
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { CollectingSink } from '../../../src/engine/batch/batch.js';
 import { readString } from '../../../src/engine/batch/heap.js';
 import { FieldTree } from '../../../src/engine/codecs/json/fields.js';
@@ -10,6 +10,7 @@ import { Kind, slots } from '../../../src/engine/codecs/json/slots.js';
 import { batchOf, runQuery } from '../../support/engine.js';
 
 const SEED = Number(process.env.TEST_SEED ?? 20270102);
+const original = kernels.generateObjectKernel;
 const generated = vi.spyOn(kernels, 'generateObjectKernel');
 
 const PATHS = [
@@ -86,6 +87,10 @@ const validLine = objectOf([
   ['"steady"', fc.constant('1234.50')],
   ['"t\\u0065xt"', text],
   ['"other text"', text],
+  ['"stamp"', fc.oneof(fc.constant('1790000000007'), number)],
+  ['"code"', fc.oneof(fc.constant('"sensor-06733"'), text)],
+  ['"sized"', text],
+  ['"small"', numberOf(3, false)],
   ['"flag"', fc.boolean().map(String)],
   ['"other flag"', fc.boolean().map(String)],
   ['"a\\"b"', fc.constant('"fixed"')],
@@ -139,63 +144,82 @@ function kindOf(json: string) {
   return BigInt.asIntN(64, exact) === exact ? Kind.WIDE_INTEGER : Kind.HUGE_INTEGER;
 }
 
-const wellFormed = (json: string) => json.replace(/\\ud[89a-f]../gi, '\ufffd');
+const wellFormed = (_key: string, value: unknown) =>
+  typeof value === 'string' ? value.toWellFormed() : value;
 
-test('it accepts exactly the objects that JSON.parse does, and reads the same values', () => {
-  const tree = new FieldTree();
-  const fields = PATHS.map((path) => Object.assign(tree.field(path), { needsNumber: true }));
-  const reader = new RecordReader(tree);
-  const regular =
-    '{"n":1.5,"short":-2.5,"skipped":1,"steady":1234.50,"text":"a","flag":true,"o":{"n":1}}';
-  const drawn = fc.sample(
-    fc.oneof(
-      validLine.map((line) => Buffer.from(line)),
-      mutatedLine,
-      mutatedLine,
-    ),
-    {
-      seed: SEED,
-      numRuns: Number(process.env.TEST_RUNS ?? 20_000),
-    },
-  );
-  const lines = [...Array.from({ length: 100 }, () => Buffer.from(regular)), ...drawn];
+test.each([true, false])(
+  'it accepts exactly the objects that JSON.parse does, and reads the same values (habits kept: %s)',
+  (keepsHabits) => {
+    const tree = new FieldTree();
+    const fields = PATHS.map((path) => Object.assign(tree.field(path), { needsNumber: true }));
+    const reader = new RecordReader(tree);
+    // These teach the decoder a habit for each member, and the drawn records then break it.
+    const regular = (index: number) =>
+      `{"n":1.5,"short":${index % 2 ? -2.5 : 10.25},"skipped":1,"steady":1234.50,"t\\u0065xt":"${'a'.repeat(index % 9)}",` +
+      `"stamp":1790000000007,"code":"sensor-06733","sized":"${'b'.repeat(5 + (index % 7))}","small":${index % 2 ? 7 : 12.5},"flag":true,"o":{"n":1}}`;
+    const drawn = fc.sample(
+      fc.oneof(
+        validLine.map((line) => Buffer.from(line)),
+        mutatedLine,
+        mutatedLine,
+      ),
+      {
+        seed: SEED,
+        numRuns: Number(process.env.TEST_RUNS ?? 12_000),
+      },
+    );
+    const lines = [
+      ...Array.from({ length: 100 }, (_, index) => Buffer.from(regular(index))),
+      ...drawn,
+    ];
 
-  let acceptedCount = 0;
-  for (const line of lines) {
-    const sink = new CollectingSink();
-    reader.open(batchOf([line]), sink);
-    const expected = parseOrUndefined(line);
-    const isAccepted = reader.next();
-    const story = `${sink.rejections[0]?.reason}: ${line.toString()}`;
-    expect(isAccepted, story).toBe(expected !== undefined);
-    if (!isAccepted) {
-      expect(sink.rejections.map(({ record }) => record)).toEqual(
-        line.toString().trim() ? [line] : [],
-      );
-      continue;
+    const firstKernels = new Map();
+    generated.mockImplementation((...args) => {
+      firstKernels.set(args[0], original(...args));
+      return firstKernels.get(args[0]);
+    });
+    onTestFinished(() => void generated.mockImplementation(original));
+
+    let acceptedCount = 0;
+    for (const line of lines) {
+      // Left to itself, the decoder would soon unlearn its habits.
+      if (keepsHabits && line === drawn[0])
+        generated.mockImplementation((...args) => firstKernels.get(args[0]) ?? original(...args));
+      const sink = new CollectingSink();
+      reader.open(batchOf([line]), sink);
+      const expected = parseOrUndefined(line);
+      const isAccepted = reader.next();
+      const story = `${sink.rejections[0]?.reason}: ${line.toString()}`;
+      expect(isAccepted, story).toBe(expected !== undefined);
+      if (!isAccepted) {
+        expect(sink.rejections.map(({ record }) => record)).toEqual(
+          line.toString().trim() ? [line] : [],
+        );
+        continue;
+      }
+      acceptedCount++;
+      for (const { path, slot } of fields) {
+        const value = valueAt(expected, [...path]);
+        const json =
+          slots.kinds[slot] === Kind.ABSENT
+            ? undefined
+            : readString(slots.starts[slot]!, slots.ends[slot]!);
+        const read = json && JSON.stringify(JSON.parse(json));
+        const wanted = value === undefined ? undefined : JSON.stringify(value, wellFormed);
+        expect(read, line.toString()).toBe(wanted);
+        if (typeof value !== 'number') continue;
+        const kind = kindOf(json!);
+        expect([slots.kinds[slot], slots.numbers[slot]], json).toEqual([
+          kind,
+          kind === Kind.INTEGER ? value + 0 : value,
+        ]);
+      }
     }
-    acceptedCount++;
-    for (const { path, slot } of fields) {
-      const value = valueAt(expected, [...path]);
-      const json =
-        slots.kinds[slot] === Kind.ABSENT
-          ? undefined
-          : readString(slots.starts[slot]!, slots.ends[slot]!);
-      const read = json && JSON.stringify(JSON.parse(json));
-      const wanted = value === undefined ? undefined : wellFormed(JSON.stringify(value));
-      expect(read, line.toString()).toBe(wanted);
-      if (typeof value !== 'number') continue;
-      const kind = kindOf(json!);
-      expect([slots.kinds[slot], slots.numbers[slot]], json).toEqual([
-        kind,
-        kind === Kind.INTEGER ? value + 0 : value,
-      ]);
-    }
-  }
-  expect(acceptedCount / lines.length).toBeGreaterThan(0.4);
-  expect(acceptedCount / lines.length).toBeLessThan(0.8);
-  expect(generated.mock.calls.length).toBeGreaterThanOrEqual(3);
-});
+    expect(acceptedCount / lines.length).toBeGreaterThan(0.4);
+    expect(acceptedCount / lines.length).toBeLessThan(0.8);
+    expect(generated.mock.calls.length).toBeGreaterThanOrEqual(3);
+  },
+);
 
 test('64-bit and wider integers come through every path digit for digit', async () => {
   const integers = fc.sample(fc.bigInt({ min: -(2n ** 64n), max: 2n ** 64n }), {

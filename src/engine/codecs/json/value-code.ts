@@ -6,7 +6,7 @@ import { CHARACTERS, WORDS } from './characters.js';
 import { isDigit } from './scan.js';
 import { Kind } from './slots.js';
 
-const { QUOTE, MINUS, DOT, ZERO, LOWER_E, LOWER_F, LOWER_T } = CHARACTERS;
+const { QUOTE, COMMA, MINUS, DOT, ZERO, LOWER_E, LOWER_F, LOWER_T } = CHARACTERS;
 
 /** What a member's values have been like. */
 export interface Habits {
@@ -26,6 +26,8 @@ const SPECIALS =
   '(((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word';
 const NON_DIGITS = '((word ^ 0x30303030) + 0x76767676) | word';
 
+const NUMBER_ENDS = '~(word + 0x53535353) | (word << 1)';
+
 const FIRST_FOUND = '((31 - Math.clz32(found & (0 - found))) >> 3)';
 
 /** Moves `p` to the first byte that `test` finds. A branch costs nothing when it is foreseen. */
@@ -44,30 +46,80 @@ function scanCode(test: string, { isSteady }: Habits): string {
     ${advance}`;
 }
 
-const MOST_WORDS_AT_ONCE = 5;
+const MOST_WORDS_INSIDE = 10;
+const MOST_WORDS_AT_ONCE = 6;
+
+/** The top bits of the bytes that `test` finds, as the `index`th four bits from the top. */
+function gatheredCode(test: string, index: number): string {
+  return `(Math.imul(((${test}) & 0x80808080) >>> 7, 0x80402010) & 0xf0000000) >>> ${4 * index}`;
+}
+
+function loadCode(from: string, index: number): string {
+  return `word = view.getInt32((${from} + ${4 * index}) | 0, true);`;
+}
 
 /**
  * Looks at all the words in which a text of the usual size may end, and finds its end without a
  * branch: for texts of varying size, a loop's last turn is guessed wrong about half of the time.
  */
-function boundedScanCode({ minSize, maxSize }: Habits): string {
-  const [surelyInside, count] = [(minSize - 2) >> 2, ((maxSize - 2) >> 2) + 1];
-  const load = (index: number): string => `word = view.getInt32((p + ${4 * index}) | 0, true);`;
+function boundedScanCode({ minSize, maxSize }: Habits): string | undefined {
+  const [inside, count] = [(minSize - 2) >> 2, ((maxSize - 2) >> 2) + 1];
+  if (inside < 0 || inside > MOST_WORDS_INSIDE || count - inside > MOST_WORDS_AT_ONCE)
+    return undefined;
   const lines = ['found = 0; count = 0;'];
   for (let index = 0; index < count; index++) {
-    // The product gathers the four top bits of the bytes, the first byte's highest.
-    const bits = `(Math.imul(((${SPECIALS}) & 0x80808080) >>> 7, 0x80402010) & 0xf0000000) >>> ${4 * (index - surelyInside)}`;
-    lines.push(load(index), index < surelyInside ? `found |= ${SPECIALS};` : `count |= ${bits};`);
+    const use =
+      index < inside
+        ? `found |= ${SPECIALS};`
+        : `count |= ${gatheredCode(SPECIALS, index - inside)};`;
+    lines.push(loadCode('p', index), use);
   }
   return `${lines.join('\n')}
-    if ((found & 0x80808080) === 0 && count !== 0) p = (p + ${4 * surelyInside} + Math.clz32(count)) | 0;
+    if ((found & 0x80808080) === 0 && count !== 0) p = (p + ${4 * inside} + Math.clz32(count)) | 0;
+    else p = findSpecial(p) | 0;`;
+}
+
+/**
+ * Sign, whole part and fraction are found one after the other, and the next member would have to
+ * wait for all three. Its start is therefore also found in one step, and taken if the two agree.
+ */
+function withQuickEnd(code: string, { isSteady, isShort, maxSize }: Habits): string {
+  if (isSteady || !isShort || maxSize < 4) return code;
+  return `${loadCode('start', 0)} end = ${gatheredCode(NUMBER_ENDS, 0)};
+    ${loadCode('start', 1)} end = (start + Math.clz32(end | ${gatheredCode(NUMBER_ENDS, 1)})) | 0;
+    ${code}
+    if (p !== end) end = p;
+    p = end;`;
+}
+
+/** Leaves in `found` whether `test` finds any of the `size` bytes at `p`, for a size of 4 or more. */
+function fixedScanCode(test: string, size: number): string {
+  const lines = ['found = 0;'];
+  for (let offset = 0; offset < size; offset += 4) {
+    lines.push(
+      `word = view.getInt32((p + ${Math.min(offset, size - 4)}) | 0, true); found |= ${test};`,
+    );
+  }
+  return `${lines.join('\n')} found &= 0x80808080;`;
+}
+
+function fixedSizeOf({ minSize, maxSize }: Habits, least: number): number | undefined {
+  return minSize === maxSize && minSize >= least && minSize <= 4 * MOST_WORDS_INSIDE
+    ? minSize
+    : undefined;
+}
+
+function textScanCode(habits: Habits): string {
+  const size = fixedSizeOf(habits, 6);
+  if (size === undefined)
+    return (!habits.isSteady && boundedScanCode(habits)) || scanCode(SPECIALS, habits);
+  return `${fixedScanCode(SPECIALS, size - 2)}
+    if (found === 0 && bytes[(p + ${size - 2}) | 0] === ${QUOTE}) p = (p + ${size - 2}) | 0;
     else p = findSpecial(p) | 0;`;
 }
 
 function textCode(habits: Habits, plain: string, escaped: string): string {
-  const isBounded =
-    !habits.isSteady && habits.minSize >= 2 && habits.maxSize - 2 < 4 * MOST_WORDS_AT_ONCE;
-  return `p = (p + 1) | 0; ${isBounded ? boundedScanCode(habits) : scanCode(SPECIALS, habits)}
+  return `p = (p + 1) | 0; ${textScanCode(habits)}
     if (bytes[p] === ${QUOTE}) { p = (p + 1) | 0; ${plain} }
     else { p = finishString(p) | 0; ${escaped} }`;
 }
@@ -82,7 +134,13 @@ function skipSignCode({ hasNegatives }: Habits): string {
 const HAS_DIGITS = `(bytes[first] === ${ZERO} ? p === first + 1 : p !== first)`;
 
 function skipNumberCode(habits: Habits, other: string): string {
+  const size = fixedSizeOf(habits, 5);
+  const fixedInteger =
+    size &&
+    `${fixedScanCode(NON_DIGITS, size)}
+    if (found === 0 && bytes[p] !== ${ZERO} && bytes[(p + ${size}) | 0] === ${COMMA}) { p = (p + ${size}) | 0; break number; }`;
   return `number: {
+      ${fixedInteger ?? ''}
       ${skipSignCode(habits)} p = first; ${scanCode(NON_DIGITS, habits)}
       if (${HAS_DIGITS}) {
         if (bytes[p] === ${DOT}) { first = p = (p + 1) | 0; ${scanCode(NON_DIGITS, habits)} }
@@ -127,7 +185,8 @@ function readShortNumberCode(habits: Habits, slot: number, other: string): strin
 const isNumber = ({ firstByte }: Habits): boolean => isDigit(firstByte) || firstByte === MINUS;
 
 /** The variables that this code uses, beside `p`. */
-export const VARIABLES = 'let start = 0, first = 0, word = 0, found = 0, count = 0, whole = 0;';
+export const VARIABLES =
+  'let start = 0, first = 0, word = 0, found = 0, count = 0, whole = 0, end = 0;';
 
 export function skipCode(habits: Habits, depth: number): string {
   const { firstByte } = habits;
@@ -135,7 +194,8 @@ export function skipCode(habits: Habits, depth: number): string {
   if (firstByte === QUOTE) {
     return `if (bytes[p] === ${QUOTE}) { ${textCode(habits, '', '')} } else ${other('p')}`;
   }
-  if (isNumber(habits)) return `start = p; ${skipNumberCode(habits, other('start'))}`;
+  if (isNumber(habits))
+    return `start = p; ${withQuickEnd(skipNumberCode(habits, other('start')), habits)}`;
   if (firstByte !== LOWER_T && firstByte !== LOWER_F) return other('p');
   // One comparison serves both words, so that neither is a branch to be guessed.
   return `count = (bytes[p] === ${LOWER_F}) | 0;
@@ -158,7 +218,7 @@ export function readCode(
   } else if (isNumber(habits) && !needsNumber) {
     read = `kinds[${slot}] = ${Kind.FRACTION}; ${skipNumberCode(habits, other)}`;
   } else if (isNumber(habits) && habits.isShort) {
-    read = readShortNumberCode(habits, slot, other);
+    read = withQuickEnd(readShortNumberCode(habits, slot, other), habits);
   }
   return `start = p; ${read} starts[${slot}] = start; ends[${slot}] = p;`;
 }

@@ -1,5 +1,6 @@
 import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
+import { returnPair, takePair } from './buffer-pairs.js';
 import { hasErrorCode } from './errors.js';
 
 const { O_WRONLY, O_APPEND, O_NOFOLLOW, O_DIRECT } = constants;
@@ -22,23 +23,57 @@ export async function openDirect(path: string, flags: number): Promise<FileHandl
 }
 
 /**
- * Appends to a file that must end up synced. Whole blocks bypass the page cache where the system
- * allows it: filling the cache and then writing it out takes several times as long.
+ * Appends to a file that must end up synced. One block is written while the next is filled. Whole
+ * blocks bypass the page cache where the system allows it: filling the cache and then writing it
+ * out takes several times as long.
  */
 export class Appender {
+  readonly #pair = takePair();
+  #current = this.#pair[0];
+  #spare = this.#pair[1];
+  #filled = 0;
+  #writing = Promise.resolve();
   #direct: FileHandle | undefined;
   #mayBeDirect = true;
   #unsyncedBytes = 0;
   #syncing = Promise.resolve();
 
-  /** `file` is `path`, opened for appending. */
+  /** `file` is `path`, opened for appending. It stays the caller's to close. */
   constructor(
     private readonly file: FileHandle,
     private readonly path: string,
   ) {}
 
-  /** `block` should start on a page, and be a whole number of pages long. */
-  async appendBlock(block: Uint8Array): Promise<void> {
+  /** Chunks are copied at once: held until written, they would outlive the cheap collections. */
+  async append(chunk: Uint8Array): Promise<void> {
+    for (let copied = 0; copied < chunk.length;) {
+      const piece = chunk.subarray(copied, copied + this.#current.length - this.#filled);
+      this.#current.set(piece, this.#filled);
+      copied += piece.length;
+      this.#filled += piece.length;
+      if (this.#filled < this.#current.length) return;
+
+      await this.#writing;
+      this.#writing = inBackground(this.#appendBlock(this.#current));
+      [this.#current, this.#spare, this.#filled] = [this.#spare, this.#current, 0];
+    }
+  }
+
+  async finish(): Promise<void> {
+    await this.#writing;
+    await this.#appendThroughCache(this.#current.subarray(0, this.#filled));
+    await this.#syncing;
+    await this.file.datasync();
+  }
+
+  /** Call it once, whether or not the file was finished. */
+  async close(): Promise<void> {
+    await this.#writing.catch(() => {});
+    returnPair(this.#pair, true);
+    await this.#direct?.close();
+  }
+
+  async #appendBlock(block: Uint8Array): Promise<void> {
     const rest = block.subarray(this.#mayBeDirect ? await this.#appendDirectly(block) : 0);
     if (rest.length === 0) return;
     await this.#appendThroughCache(rest);
@@ -49,16 +84,6 @@ export class Appender {
     await this.#syncing;
     this.#syncing = inBackground(this.file.datasync());
     this.#unsyncedBytes = 0;
-  }
-
-  async finish(last: Uint8Array): Promise<void> {
-    await this.#appendThroughCache(last);
-    await this.#syncing;
-    await this.file.datasync();
-  }
-
-  async close(): Promise<void> {
-    await this.#direct?.close();
   }
 
   /** Returns how much was written: nothing if the file system or the file's length rules it out. */

@@ -5,7 +5,6 @@ import type { FileHandle } from 'node:fs/promises';
 import type { ByteStream } from '../contracts/operation.js';
 import { Appender, inBackground, openDirect } from './appender.js';
 import { returnPair, takePair } from './buffer-pairs.js';
-import type { BufferPair } from './buffer-pairs.js';
 
 /** One buffer is filled while the other is in use, so a chunk is valid only until the next is asked for. */
 async function* readAhead(
@@ -55,34 +54,6 @@ export async function* readOnce(path: string, size: number): ByteStream {
   yield* readOn((await openDirect(path, constants.O_RDONLY)) ?? (await open(path, 'r')), size);
 }
 
-/** Chunks are copied at once: held until written, they would outlive the cheap collections. */
-async function writeThrough(
-  appender: Appender,
-  bytes: ByteStream,
-  [current, spare]: BufferPair,
-): Promise<void> {
-  let filled = 0;
-  let writing = Promise.resolve();
-  try {
-    for await (const chunk of bytes) {
-      for (let copied = 0; copied < chunk.length;) {
-        const piece = chunk.subarray(copied, copied + current.length - filled);
-        current.set(piece, filled);
-        copied += piece.length;
-        filled += piece.length;
-        if (filled < current.length) break;
-
-        await writing;
-        writing = inBackground(appender.appendBlock(current));
-        [current, spare, filled] = [spare, current, 0];
-      }
-    }
-  } finally {
-    await writing;
-  }
-  await appender.finish(current.subarray(0, filled));
-}
-
 /** Appends to `file`, which is `path`, and syncs it. Receiving and writing overlap. */
 export async function appendAndSync(
   file: FileHandle,
@@ -90,13 +61,10 @@ export async function appendAndSync(
   bytes: ByteStream,
 ): Promise<void> {
   const appender = new Appender(file, path);
-  const pair = takePair();
-  let finished = false;
   try {
-    await writeThrough(appender, bytes, pair);
-    finished = true;
+    for await (const chunk of bytes) await appender.append(chunk);
+    await appender.finish();
   } finally {
-    returnPair(pair, finished);
     await appender.close();
   }
 }

@@ -22,7 +22,7 @@ const StreamSchema = options({
   buffer: Type.Optional(
     unsupported('Arkline has no buffers yet; on a file, a query already sees the whole input'),
   ),
-  temporary: Type.Optional(unsupported('Arkline has no temporary tables yet')),
+  temporary: Type.Optional(Type.Array(unsupported('Arkline has no temporary tables yet'))),
   durability: Type.Optional(unsupported('Arkline has no write-ahead log yet')),
   state: Type.Optional(unsupported('Arkline has no buffers yet')),
 });

@@ -133,7 +133,7 @@ export class ParcelOutput implements Output {
 
   private async newParcel(path: string): Promise<Parcel> {
     const { format, destination } = this;
-    if (format === 'json') return new LinesParcel(path, isGzip(destination.name));
+    if (format === 'json') return LinesParcel.open(path, isGzip(destination.name));
     const { TableParcel } = await import('./table-parcel.js');
     const escapesFormulas = this.config.escape_formulas ?? true;
     return new TableParcel(path, { format, name: destination.name, escapesFormulas });

@@ -3,6 +3,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { Appender } from '../../base/appender.js';
 import type { Batch, Rejection } from '../batch/batch.js';
 
 export interface Parcel {
@@ -17,33 +18,35 @@ export interface Parcel {
 
 export class LinesParcel implements Parcel {
   size = 0;
-  private file: Promise<FileHandle> | undefined;
-  private readonly plainPath: string;
 
-  constructor(
-    private readonly path: string,
-    private readonly isGzip: boolean,
-  ) {
-    this.plainPath = isGzip ? `${path}.plain` : path;
+  private constructor(
+    private readonly file: FileHandle,
+    private readonly appender: Appender,
+    private readonly paths: { plain: string; final: string },
+  ) {}
+
+  static async open(path: string, isGzip: boolean): Promise<LinesParcel> {
+    const plain = isGzip ? `${path}.plain` : path;
+    const file = await open(plain, 'ax');
+    return new LinesParcel(file, new Appender(file, plain), { plain, final: path });
   }
 
-  private handle(): Promise<FileHandle> {
-    return (this.file ??= open(this.plainPath, 'wx'));
-  }
-
-  async write({ bytes }: Batch): Promise<void> {
+  write({ bytes }: Batch): Promise<void> {
     this.size += bytes.length;
-    await (await this.handle()).writeFile(bytes);
+    return this.appender.append(bytes);
   }
 
   async seal(): Promise<void> {
-    await this.handle();
-    if (!this.isGzip) return;
-    await pipeline(createReadStream(this.plainPath), createGzip(), createWriteStream(this.path));
+    const { plain, final } = this.paths;
+    await this.appender.finish();
+    if (plain !== final)
+      await pipeline(createReadStream(plain), createGzip(), createWriteStream(final));
   }
 
   async close(): Promise<void> {
-    await (await this.file?.catch(() => undefined))?.close();
-    if (this.isGzip) await rm(this.plainPath, { force: true });
+    const { plain, final } = this.paths;
+    await this.appender.close();
+    await this.file.close();
+    if (plain !== final) await rm(plain, { force: true });
   }
 }

@@ -26,7 +26,11 @@ const schema = options({
       description: 'Make `/` truncate between integers, as `//` does.',
     }),
   ),
-  temporary_list: Type.Optional(unsupported('Arkline has no temporary tables yet')),
+  temporary_list: Type.Optional(
+    Type.Array(unsupported('Arkline has no temporary tables yet'), {
+      description: 'Must be empty.',
+    }),
+  ),
 });
 
 async function openQuery(config: Static<typeof schema>): Promise<Query> {

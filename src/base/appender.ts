@@ -59,11 +59,11 @@ export class Appender {
     }
   }
 
+  /** Writes what is left. The file is then whole, and the caller's to sync. */
   async finish(): Promise<void> {
     await this.#writing;
     await this.#appendThroughCache(this.#current.subarray(0, this.#filled));
     await this.#syncing;
-    await this.file.datasync();
   }
 
   /** Call it once, whether or not the file was finished. */

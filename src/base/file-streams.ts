@@ -64,6 +64,7 @@ export async function appendAndSync(
   try {
     for await (const chunk of bytes) await appender.append(chunk);
     await appender.finish();
+    await file.datasync();
   } finally {
     await appender.close();
   }

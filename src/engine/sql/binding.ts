@@ -5,7 +5,7 @@ import type { Session } from './duckdb/session.js';
 import { quoteName } from './quote.js';
 import { NULL_TYPE } from './structure.js';
 import { QueryError } from './syntax/parse.js';
-import type { QueryField } from './syntax/references.js';
+import { type QueryField, requiredFields } from './syntax/references.js';
 
 /** Complaints that no record's types could answer. */
 const MISTAKES = [
@@ -35,7 +35,7 @@ export async function checkQuery(
   query: TableQuery,
   fields: readonly QueryField[],
 ): Promise<void> {
-  const certain = fields.filter((field) => !field.isOptional);
+  const certain = requiredFields(fields);
   const columns = certain.map(({ column }) => ({ name: column, type: NULL_TYPE }));
   const [answer] = await session.bind([overStandIns(query, columns)]);
   if (answer?.error && MISTAKES.some((mistake) => mistake.test(answer.error_message))) {

@@ -9,6 +9,7 @@ import { ChainStage } from './row-wise/chain-stage.js';
 import { SimpleStage } from './row-wise/simple-stage.js';
 import { analyzeQuery, generalQuery } from './syntax/analyze.js';
 import { type ParsedQuery, parseQuery, type QueryOptions } from './syntax/parse.js';
+import { requiredFields } from './syntax/references.js';
 import type { QueryShape } from './syntax/shapes.js';
 import { GeneralStage } from './whole/general-stage.js';
 
@@ -30,7 +31,7 @@ export class Query {
       const parsed = await parseQuery(session, options);
       const whole = await generalQuery(session, parsed, '');
       await checkQuery(session, whole, whole.fields);
-      const names = whole.fields.filter((field) => !field.isOptional).map(({ column }) => column);
+      const names = requiredFields(whole.fields).map(({ column }) => column);
       return new Query(session, parsed, await analyzeQuery(session, parsed), names);
     } catch (error) {
       await session.close();

@@ -13,6 +13,7 @@ import { membersWriter } from '../duckdb/vectors.js';
 import { FieldWatch } from '../field-watch.js';
 import { MAX_COLUMNS, RecordColumns } from '../record-columns.js';
 import { NULL_TYPE, typeOfValue } from '../structure.js';
+import { requiredFields } from '../syntax/references.js';
 import type { DuckDbQuery } from '../syntax/shapes.js';
 import { type DeferredQuery, DeferredRows } from './deferred-rows.js';
 import { HOLE } from './templates.js';
@@ -43,7 +44,7 @@ export class ChainStage implements Stage {
     this.record = new RecordColumns(query);
     this.reader = new RecordReader(this.record.tree);
     this.deferred = new DeferredRows(session, { ...query, holesWriter });
-    const named = query.fields.filter((field) => !field.isOptional).map(({ path }) => path);
+    const named = requiredFields(query.fields).map(({ path }) => path);
     this.watch = new FieldWatch(this.record.tree, named, context.warn);
   }
 

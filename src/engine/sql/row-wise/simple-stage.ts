@@ -8,6 +8,7 @@ import { RowWriter } from '../../codecs/json/row-writer.js';
 import { Status } from '../compile/emitter.js';
 import type { Session } from '../duckdb/session.js';
 import { FieldWatch } from '../field-watch.js';
+import { requiredFields } from '../syntax/references.js';
 import type { SimpleQuery } from '../syntax/shapes.js';
 import { deferredQueryOf } from './deferred-query.js';
 import { DeferredRows } from './deferred-rows.js';
@@ -40,7 +41,7 @@ export class SimpleStage implements Stage {
     private readonly combiner?: Combiner,
   ) {
     const selected = query.items.flatMap((item) => (item.kind === 'field' ? [item.path] : []));
-    const named = query.fields.filter((field) => !field.isOptional).map(({ path }) => path);
+    const named = requiredFields(query.fields).map(({ path }) => path);
     this.watch = new FieldWatch(tree, [...selected, ...named], context.warn);
     this.names = query.items.flatMap((item) => (item.kind === 'star' ? [] : [item.name]));
     this.reader = new RecordReader(tree);

@@ -28,6 +28,10 @@ export interface QueryField {
   mayBeMixed: boolean;
 }
 
+export function requiredFields(fields: readonly QueryField[]): QueryField[] {
+  return fields.filter((field) => !field.isOptional);
+}
+
 /** Words that DuckDB reads as functions when no column has their name. */
 const CLOCK_WORDS = [
   'current_date',

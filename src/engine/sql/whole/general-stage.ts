@@ -13,6 +13,7 @@ import { LinesRunner, numberOfLine } from '../duckdb/lines.js';
 import { queryRows } from '../duckdb/results.js';
 import type { Session } from '../duckdb/session.js';
 import { FieldWatch } from '../field-watch.js';
+import { requiredFields } from '../syntax/references.js';
 import type { DuckDbQuery } from '../syntax/shapes.js';
 import { Table } from './table.js';
 
@@ -36,7 +37,7 @@ export class GeneralStage implements Stage {
   ) {
     this.table = new Table(query);
     this.runner = new LinesRunner(session);
-    const named = query.fields.filter((field) => !field.isOptional).map(({ path }) => path);
+    const named = requiredFields(query.fields).map(({ path }) => path);
     this.watch = new FieldWatch(this.table.record.tree, named, context.warn);
   }
 
